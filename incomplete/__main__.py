@@ -1,0 +1,5 @@
+"""Run the commands as `python -m incomplete`."""
+
+from incomplete.cli import main
+
+main()

@@ -1,0 +1,77 @@
+"""scikit-learn's contract, for estimators that take mixed types and gaps."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from incomplete.errors import DataWarning, listing
+from incomplete.kernels import Floats
+from incomplete.table.attribute import Attribute
+from incomplete.table.encoding import as_frame, encode
+from incomplete.table.table import Table
+from incomplete.table.target import Target, encode_labelled
+
+
+class TableEstimator(BaseEstimator):
+    """Encodes its input at the door, and remembers the training columns in `attributes_`."""
+
+    attributes_: tuple[Attribute, ...]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    def _encode_training(self, X: Any) -> Table:
+        return self._remember(X, encode(X))
+
+    def _encode_new(self, X: Any) -> Table:
+        return encode(self._new_frame(X), like=self.attributes_)
+
+    def _new_frame(self, X: Any) -> pd.DataFrame:
+        """New rows, checked to have the training columns in their order."""
+        check_is_fitted(self, "attributes_")
+        frame = as_frame(X)
+        names = [attribute.name for attribute in self.attributes_]
+        if frame is X and frame.columns.tolist() == names:
+            return frame
+        validate_data(self, X, reset=False, skip_check_array=True)
+        # scikit-learn checks the order of names only where they are text.
+        return frame[names] if set(frame.columns) == set(names) else frame
+
+    def _remember(self, X: Any, table: Table) -> Table:
+        validate_data(self, X, skip_check_array=True)
+        self.attributes_ = table.attributes
+        empty = [table.attributes[a].name for a in np.flatnonzero(table.missing.all(axis=1))]
+        if empty:
+            warnings.warn(f"No value is known in {listing(empty)}.", DataWarning, stacklevel=4)
+        return table
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    """A classifier, which supplies `fit` and `_probabilities`."""
+
+    classes_: NDArray[Any]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Rows x classes, in the order of `classes_`."""
+        return self._probabilities(self._encode_new(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_.take(best)
+
+    def _probabilities(self, table: Table) -> Floats:
+        raise NotImplementedError
+
+    def _encode_labelled(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Table, Target]:
+        table, target = encode_labelled(X, y, sample_weight)
+        self.classes_ = target.classes
+        return self._remember(X, table), target

@@ -1,0 +1,134 @@
+"""The class column, encoded."""
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from incomplete.errors import DataWarning, InputError, counted
+from incomplete.kernels import Bools, Codes, Floats, Ints
+from incomplete.table.attribute import Attribute, Kind, show
+from incomplete.table.encoding import as_frame, encode, encode_column
+from incomplete.table.table import Table
+
+MOST_NUMBERED_CLASSES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Row r has class `classes[codes[r]]` and weighs `weights[r]`."""
+
+    name: Hashable
+    classes: NDArray[Any]  # those that occur, sorted, as scikit-learn wants them
+    codes: Codes
+    weights: Floats
+    declared: tuple[Any, ...]  # a Categorical's categories, seen or not; otherwise `classes`
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """`classes` as plain Python values."""
+        return list(self.classes.tolist())
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The weight of each class."""
+        return np.bincount(self.codes, self.weights, self.n_classes).astype(np.float64)
+
+    def as_table(self) -> Table:
+        """The column as a table, on which the conclusions of rules can be tested."""
+        attribute = Attribute(self.name, Kind.NOMINAL, self.classes.astype(object))
+        return Table((attribute,), self.codes[None], pd.RangeIndex(len(self.codes)))
+
+    def take(self, rows: Ints | Bools) -> "Target":
+        """Some rows, with the whole column's classes."""
+        return Target(self.name, self.classes, self.codes[rows], self.weights[rows], self.declared)
+
+
+def as_series(y: Any, n_rows: int) -> pd.Series:
+    """`y` as a named Series, which is matched to the table's rows by position."""
+    if y is None:
+        raise InputError("This method requires y to be passed, but the target y is None.")
+    if not isinstance(y, pd.Series | pd.Categorical):
+        from sklearn.utils import column_or_1d  # slow to import, and a Series does without it
+
+        name = y.columns[0] if isinstance(y, pd.DataFrame) else None
+        array = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+        y = pd.Series(column_or_1d(array, warn=True), name=name)
+    y = pd.Series(y)
+    if len(y) != n_rows:
+        raise InputError(f"X has {counted(n_rows, 'row')}, but y has {len(y):,}.")
+    return y if y.name is not None else y.rename("class")
+
+
+def is_quantity(y: pd.Series) -> bool:
+    """Whether a target measures something: it has fractions, or too many numbers to be classes."""
+    attribute, _ = encode_column(y.name, y)
+    return attribute.is_numeric and (
+        attribute.n_levels > MOST_NUMBERED_CLASSES or bool((attribute.numbers % 1).any())
+    )
+
+
+def labelled_rows(y: pd.Series) -> Bools:
+    """The rows whose target is known. The others are counted in a warning."""
+    labelled = encode_column(y.name, y)[1] >= 0
+    if not labelled.any():
+        raise InputError(f"The target {y.name!r} is missing (NaN) in every row.")
+    if not labelled.all():
+        rows = counted(int((~labelled).sum()), "row")
+        warnings.warn(f"Left out {rows} whose {y.name!r} is missing.", DataWarning, stacklevel=2)
+    return labelled
+
+
+def encode_labelled(X: Any, y: Any, sample_weight: Any = None) -> tuple[Table, Target]:
+    """Encode the rows that have a class and a weight above 0."""
+    frame = as_frame(X)
+    column = as_series(y, len(frame))
+    weights = as_weights(sample_weight, len(frame))
+    kept = labelled_rows(column) & (weights > 0)
+    if not kept.any():
+        raise InputError("Every sample weight is zero, so there is nothing to learn from.")
+    if not kept.all():
+        frame, column, weights = frame[kept], column[kept], weights[kept]
+    return encode(frame), _encode_classes(column, weights)
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight).astype(np.float64)
+    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"sample_weight must hold {n_rows:,} numbers, none of them negative.")
+    return weights
+
+
+def _encode_classes(column: pd.Series, weights: Floats) -> Target:
+    attribute, codes = encode_column(column.name, column)
+    if attribute.is_numeric and (
+        attribute.levels.dtype.kind in "Mm" or (attribute.numbers % 1).any()
+    ):
+        raise InputError(
+            f"Unknown label type: the target {column.name!r} is continuous, but this method needs "
+            "classes. Cut it into bands, or declare it nominal."
+        )
+    seen = np.flatnonzero(np.bincount(codes))
+    labels = [attribute.value(code) for code in seen]
+    try:
+        order = sorted(range(len(labels)), key=labels.__getitem__)
+    except TypeError:  # numbers among words
+        order = sorted(range(len(labels)), key=lambda position: show(labels[position]))
+    classes = pd.Series([labels[position] for position in order], dtype=object)
+    recode = np.zeros(attribute.n_levels, np.int32)
+    recode[seen[order]] = np.arange(len(seen))
+    declared = attribute.levels if isinstance(column.dtype, pd.CategoricalDtype) else classes
+    return Target(
+        column.name, np.array(classes.infer_objects()), recode[codes], weights, tuple(declared)
+    )

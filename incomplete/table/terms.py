@@ -1,0 +1,185 @@
+"""Fuzzy terms, such as low, medium and high, for numeric columns."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import pairwise
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from skfuzzy import cmeans, trapmf
+
+from incomplete.errors import InputError, check_choice, check_number
+from incomplete.kernels import Codes, Floats
+from incomplete.table.attribute import Attribute, show
+from incomplete.table.cuts import equal_frequency, rounded
+from incomplete.table.gaps import NOT_APPLICABLE
+from incomplete.table.table import Table
+
+TermMethod = Literal["quantile", "cmeans"]
+TermChoice = TermMethod | Mapping[Hashable, TermMethod | Mapping[str, Sequence[Any]]]
+
+GAP_MEMBERSHIP = 0.5
+_MOST_CLUSTERED = 2_000  # a longer column is clustered on this many of its quantiles
+_NAMES = ("extremely low", "very low", "low", "medium", "high", "very high", "extremely high")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A trapezoid with corners (a, b, c, d): it rises from a to b, and falls from c to d.
+
+    `None, None` in place of a, b or of c, d leaves that side at 1 for ever. A missing cell belongs
+    to every term by 1/2, and a not-applicable one to none.
+
+    >>> print(Term("young", (None, None, 25, 40)))
+    young: fully up to 25, not at all from 40
+    """
+
+    name: str
+    corners: tuple[Any, ...]
+
+    def degrees(self, attribute: Attribute, codes: Codes) -> Floats:
+        """The membership of each cell of a column."""
+        by_code = attribute.lookup(self._by_level(attribute), GAP_MEMBERSHIP)
+        by_code[NOT_APPLICABLE] = 0
+        return by_code.take(codes)
+
+    def _by_level(self, attribute: Attribute) -> Floats:
+        if attribute.n_levels == 0:
+            return np.zeros(0)
+        if not attribute.is_numeric:
+            raise InputError(f"The term {self.name!r} needs numbers in column {attribute.name!r}.")
+        a, b, c, d = (None if corner is None else _number(corner) for corner in self.corners)
+        numbers = attribute.numbers
+        if b is None:
+            a = b = min(numbers[0], np.inf if c is None else c)
+        if c is None:
+            c = d = max(numbers[-1], b)
+        return np.asarray(trapmf(numbers, [a, b, c, d]))
+
+    def __str__(self) -> str:
+        a, b, c, d = map(show, self.corners)
+        if self.corners[0] is None:
+            return f"{self.name}: fully up to {c}, not at all from {d}"
+        if self.corners[3] is None:
+            return f"{self.name}: not at all up to {a}, fully from {b}"
+        top = f"at {b}" if b == c else f"from {b} to {c}"
+        return f"{self.name}: fully {top}, not at all up to {a} or from {d}"
+
+
+def terms_of(
+    table: Table, terms: TermChoice = "quantile", n_terms: int = 3
+) -> dict[Hashable, tuple[Term, ...]]:
+    """The terms of every numeric column, by name. A constant column has none.
+
+    `terms` is a method, or maps some columns to a method or to `{term: corners}`; the columns
+    that it leaves out get quantile terms. Three corners make a triangle.
+    """
+    check_number("n_terms", n_terms, 2, len(_NAMES), whole=True)
+    if isinstance(terms, Mapping):
+        chosen, default = terms, "quantile"
+    else:
+        check_choice("terms", terms, ("quantile", "cmeans"))
+        chosen, default = {}, terms
+    for name in chosen:
+        attribute, _ = table.column(name)
+        if attribute.n_levels and not attribute.is_numeric:
+            raise InputError(f"Column {name!r} is not numeric, so it cannot have fuzzy terms.")
+    return {
+        attribute.name: _column_terms(
+            attribute, codes, chosen.get(attribute.name, default), n_terms
+        )
+        for attribute, codes in zip(table.attributes, table.codes, strict=True)
+        if attribute.is_numeric
+    }
+
+
+def _column_terms(
+    attribute: Attribute, codes: Codes, choice: Any, n_terms: int
+) -> tuple[Term, ...]:
+    if isinstance(choice, Mapping):
+        return tuple(_given(attribute, str(name), corners) for name, corners in choice.items())
+    check_choice(f"terms[{attribute.name!r}]", choice, ("quantile", "cmeans"))
+    counts = np.bincount(codes[codes >= 0], minlength=attribute.n_levels)
+    seen = np.flatnonzero(counts)
+    if len(seen) < 2:
+        return ()
+    # A term peaks at the median of an equal-frequency bin, so ties never make two peaks coincide.
+    reached = np.cumsum(counts)
+    edges = np.array([0, *reached[seen[equal_frequency(counts[seen], n_terms) - 1]], reached[-1]])
+    medians = np.searchsorted(reached, (edges[:-1] + edges[1:]) / 2)
+    if choice == "cmeans":
+        return _partition(_cluster_centres(attribute, reached, medians))
+    return _partition([attribute.value(code) for code in medians])
+
+
+def _cluster_centres(attribute: Attribute, reached: Any, start: Any) -> list[Any]:
+    """Fuzzy c-means with m = 2, begun at the levels `start` so that nothing is random."""
+    size = min(reached[-1], _MOST_CLUSTERED)
+    numbers = attribute.numbers[
+        np.searchsorted(reached, (np.arange(size) + 0.5) * reached[-1] / size)
+    ]
+    peaks = attribute.numbers[start]
+    low, spread = peaks[0], peaks[-1] - peaks[0]
+    if spread == 0 or numbers[0] == numbers[-1]:
+        return [attribute.value(code) for code in start]
+    memberships = np.array([np.interp(numbers, peaks, own) for own in np.eye(len(peaks))])
+    scaled = (numbers - low) / spread
+    centres = cmeans(scaled[None], len(peaks), 2, 1e-4, 200, init=memberships)[0][:, 0]
+    found = (low + spread * centres).tolist()
+    if attribute.levels.dtype.kind not in "Mm":
+        found = [rounded(centre, spread / 1000) for centre in found]
+    distinct = sorted({attribute.from_number(centre) for centre in found})
+    return distinct if len(distinct) > 1 else [attribute.value(code) for code in start]
+
+
+def _partition(peaks: list[Any]) -> tuple[Term, ...]:
+    """Triangles that meet at their peaks, with open ends: every value's memberships sum to 1."""
+    side = len(peaks) // 2
+    names = [*_NAMES[3 - side : 3], *_NAMES[3 : 3 + len(peaks) % 2], *_NAMES[4 : 4 + side]]
+    slopes = [(None, None), *pairwise(peaks), (None, None)]
+    return tuple(
+        Term(name, (*rise, *fall))
+        for name, (rise, fall) in zip(names, pairwise(slopes), strict=True)
+    )
+
+
+def _given(attribute: Attribute, name: str, corners: Any) -> Term:
+    """A user's term, checked."""
+    try:
+        points = [_corner(attribute, corner) for corner in corners]
+        a, b, c, d = points if len(points) == 4 else [*points[:2], *points[1:]]
+        rise = (None, None) if a is None else (a, b)
+        fall = (None, None) if d is None else (c, d)
+        closed = [*(() if a is None else rise), *(() if d is None else fall)]
+        if closed and closed == sorted(closed):
+            return Term(name, (*rise, *fall))
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        f"The term {name!r} of column {attribute.name!r} needs three or four rising values of "
+        f"that column, with None for an open end, not {corners!r}."
+    )
+
+
+def _corner(attribute: Attribute, corner: Any) -> Any:
+    if corner is None or corner in (np.inf, -np.inf):
+        return None
+    kind = attribute.levels.dtype.kind
+    if kind == "M" and isinstance(corner, str | date | np.datetime64):
+        moment = pd.Timestamp(corner)
+        return moment if moment.tzinfo else moment.tz_localize(attribute.timezone)
+    if kind == "m" and isinstance(corner, str | timedelta | np.timedelta64):
+        return pd.Timedelta(corner)
+    if kind not in "Mm" and isinstance(corner, Real) and not np.isnan(float(corner)):
+        return float(corner)
+    raise ValueError(corner)
+
+
+def _number(corner: Any) -> float:
+    """A corner on the scale of `Attribute.numbers`."""
+    if isinstance(corner, pd.Timestamp):
+        return corner.timestamp()
+    return corner.total_seconds() if isinstance(corner, pd.Timedelta) else float(corner)

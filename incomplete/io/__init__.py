@@ -1,0 +1,6 @@
+"""Reading the files that researchers bring, and writing them back."""
+
+from incomplete.io.dataset import Dataset
+from incomplete.io.reading import read_table
+
+__all__ = ["Dataset", "read_table"]

@@ -1,0 +1,126 @@
+"""Which branch a row takes, and what becomes of a row whose tested value is missing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.table import Attribute
+from incomplete.table.gaps import GAP_CODES, MISSING, N_GAP_CODES, NOT_APPLICABLE
+
+LEAF = -1  # in place of a test
+NO_CUT = -1  # in place of a cut: the test has a branch for each level
+UNKNOWN = -1  # in place of a branch: the value is missing
+UNSEEN = min(GAP_CODES.values()) - 1  # the code of a value that training did not have
+NOWHERE = 2**31 - 1  # the branch of such a value
+STEPS_AT_ONCE = 2**24  # keeps a kernel call short enough for Ctrl-C
+
+
+class Surrogates(NamedTuple):
+    """Tests that stand in for a node's own, the best first. Empty if rows are divided instead."""
+
+    tests: Codes  # nodes x ranks x (attribute or -1 after the last, cut, start in `branches`)
+    branches: Codes  # the node's branch for each outcome of a surrogate, or UNKNOWN
+    agreements: Floats  # nodes x ranks: the share of training rows that it sends the same way
+
+    @classmethod
+    def none(cls) -> "Surrogates":
+        return cls(np.empty((0, 0, 3), np.int32), np.empty(0, np.int32), np.empty((0, 0)))
+
+    def take(self, nodes: Ints) -> "Surrogates":
+        if len(self.tests) == 0:
+            return self
+        return Surrogates(self.tests[nodes], self.branches, self.agreements[nodes])
+
+
+def training_codes(codes: Codes, attribute: Attribute, trained: Attribute) -> Codes:
+    """A column encoded `like` a training column, in codes that compare with the training cuts."""
+    if attribute is trained or attribute.n_levels == 0:
+        return codes
+    if trained.is_numeric:
+        by_level = np.searchsorted(trained.levels, attribute.levels).astype(np.int32)
+    else:
+        by_level = np.arange(attribute.n_levels, dtype=np.int32)
+        by_level[trained.n_levels :] = UNSEEN
+    return attribute.lookup(by_level, np.arange(-N_GAP_CODES, MISSING + 1)).take(codes)
+
+
+@kernel
+def outcome(code: int, cut: int, n_levels: int) -> int:
+    """The branch of a test for one cell. Not-applicable cells have their own, after the others."""
+    if code >= 0:
+        return code if cut == NO_CUT else int(code > cut)
+    if code == NOT_APPLICABLE:
+        return n_levels if cut == NO_CUT else 2
+    return NOWHERE if code == UNSEEN else UNKNOWN
+
+
+@kernel
+def surrogate_branch(
+    codes: Codes, n_levels: Ints, tests: Codes, branches: Codes, node: int, row: int
+) -> int:
+    """The branch given by the node's first surrogate that has an answer for the row."""
+    for rank in range(tests.shape[1]):
+        a = tests[node, rank, 0]
+        if a < 0:
+            break
+        found = outcome(codes[a, row], tests[node, rank, 1], n_levels[a])
+        if found != UNKNOWN and found != NOWHERE:
+            branch: int = branches[tests[node, rank, 2] + found]
+            if branch != UNKNOWN:
+                return branch
+    return UNKNOWN
+
+
+class Paths(NamedTuple):
+    """A tree as `descend` reads it. Tests are rows of the codes that it is given."""
+
+    children: Ints  # those of node v run from children[v] to children[v + 1]
+    tests: Codes
+    cuts: Codes
+    shares: Floats  # how much of a row that its parent cannot place goes to each node
+    values: Floats
+    n_levels: Ints
+    surrogates: Codes
+    branches: Codes
+
+
+@kernel
+def descend(paths: Paths, codes: Codes, row: int, values: Floats, ends: Ints) -> int:
+    """Add up the values of the nodes where each row ends, weighted by its chance to get there.
+
+    Starts at `row`, and returns the row to go on from.
+    """
+    children, tests, cuts, shares, node_values, n_levels, surrogates, branches = paths
+    waiting = np.empty(len(tests), np.int64)
+    chances = np.empty(len(tests))
+    steps = 0
+    while row < len(ends) and steps < STEPS_AT_ONCE:
+        waiting[0], chances[0], top = 0, 1.0, 1
+        n_ends = 0
+        while top:
+            top -= 1
+            node, chance = waiting[top], chances[top]
+            branch = NOWHERE
+            while tests[node] != LEAF:
+                steps += 1
+                a = tests[node]
+                branch = outcome(codes[a, row], cuts[node], n_levels[a])
+                if branch == UNKNOWN:
+                    branch = surrogate_branch(codes, n_levels, surrogates, branches, node, row)
+                if branch == UNKNOWN or children[node] + branch >= children[node + 1]:
+                    break
+                node = children[node] + branch
+            if branch == UNKNOWN:
+                for child in range(children[node], children[node + 1]):
+                    if shares[child] > 0:
+                        waiting[top], chances[top] = child, chance * shares[child]
+                        top += 1
+            else:
+                for k in range(values.shape[1]):
+                    values[row, k] += chance * node_values[node, k]
+                steps += values.shape[1]
+                n_ends += 1
+                ends[row] = node if n_ends == 1 else -1
+        row += 1
+    return row

@@ -1,0 +1,248 @@
+"""A fitted decision tree, as flat arrays. Nothing here recurses, so any depth will do."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from incomplete.errors import InputError
+from incomplete.kernels import Bools, Codes, Floats, Ints
+from incomplete.ruleset import Condition, RuleSet
+from incomplete.ruleset.matching import row_chunks
+from incomplete.table import Attribute, Table
+from incomplete.table.gaps import MISSING
+from incomplete.trees import wording
+from incomplete.trees.routing import (
+    LEAF,
+    NO_CUT,
+    UNSEEN,
+    Paths,
+    Surrogates,
+    descend,
+    training_codes,
+)
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MOST_PRINTED = 500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """Nodes in breadth-first order: 0 is the root, and a node's children follow one another.
+
+    `tests[v]` is -1 at a leaf. Below `len(attributes)` it is the attribute that node v reads: the
+    node has a branch for each level or, if `cuts[v]` is a level's code, one for the values up to
+    that level and one for those above. One more branch may follow, for not-applicable cells.
+    From `len(attributes)` on, it counts through `conditions`, which gives one condition a branch.
+
+    A row whose tested value is missing goes down every branch, in proportion to their `weights`.
+    If the tree has `surrogates` it follows those instead, or else the heaviest branch. A row that
+    has no branch, such as one with an unseen category, ends at that node.
+    """
+
+    attributes: tuple[Attribute, ...]
+    target: Hashable
+    labels: tuple[Any, ...]  # the classes, in the order that settles ties; none for a quantity
+    parents: Ints  # -1 for the root
+    tests: Codes
+    cuts: Codes
+    weights: Floats  # of the training rows that reached each node
+    values: Floats  # nodes x classes: their shares; or nodes x 1: the mean
+    conditions: tuple[tuple[Condition, ...], ...] = ()
+    surrogates: Surrogates = field(default_factory=Surrogates.none)
+
+    def __post_init__(self) -> None:
+        # Kernels check no bounds, and a tree may come from a damaged file.
+        whole, real = np.int32, np.float64
+        types = {
+            "parents": np.int64,
+            "tests": whole,
+            "cuts": whole,
+            "weights": real,
+            "values": real,
+        }
+        for name, dtype in types.items():
+            object.__setattr__(self, name, np.array(getattr(self, name), dtype, order="C"))
+        parts = zip(self.surrogates, (whole, whole, real), strict=True)
+        surrogates = Surrogates(*(np.array(part, dtype, order="C") for part, dtype in parts))
+        object.__setattr__(
+            self, "surrogates", surrogates if surrogates.tests.size else Surrogates.none()
+        )
+        self._check_nodes()
+        self._check_tests()
+        self._check_surrogates()
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.parents)
+
+    @property
+    def n_leaves(self) -> int:
+        return int((self.tests == LEAF).sum())
+
+    @cached_property
+    def children(self) -> Ints:
+        """The children of node v are `range(children[v], children[v + 1])`."""
+        return np.searchsorted(self.parents, np.arange(self.n_nodes + 1))
+
+    @cached_property
+    def depths(self) -> Ints:
+        """The number of tests above each node."""
+        starts = [0]
+        while starts[-1] < self.n_nodes:
+            starts.append(self.children[starts[-1]])
+        return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        """One rule a leaf, in the printed order."""
+        return wording.as_rules(self)
+
+    def route(self, table: Table) -> tuple[Floats, Ints]:
+        """Each row's `values`, and the node at which it ends, or -1 if it ends at several.
+
+        `table` is the training table or is encoded `like` it. Columns are found by name.
+        """
+        values = np.zeros((table.n_rows, self.values.shape[1]))
+        ends = np.zeros(table.n_rows, np.int64)
+        read, paths = self._paths
+        for rows in row_chunks(table.n_rows, len(read)):
+            part = table if rows == slice(0, table.n_rows) else table.take(rows)
+            codes = np.empty((len(read), part.n_rows), np.int32)
+            for position, test in enumerate(read):
+                codes[position] = self._read(test, part)
+            row = 0
+            while row < part.n_rows:
+                row = descend(paths, codes, row, values[rows], ends[rows])
+        return values, ends
+
+    def cut_back(self, leaves: Bools) -> "Tree":
+        """The tree in which the marked nodes are leaves."""
+        kept = np.ones(self.n_nodes, np.bool_)
+        for node, parent in enumerate(self.parents[1:].tolist(), 1):
+            kept[node] = kept[parent] and not leaves[parent]
+        nodes = np.flatnonzero(kept)
+        tests = np.where(leaves, LEAF, self.tests)[nodes]
+        listed = tests >= len(self.attributes)
+        used, positions = np.unique(tests[listed] - len(self.attributes), return_inverse=True)
+        tests[listed] = positions + len(self.attributes)
+        return replace(
+            self,
+            parents=np.append(-1, np.searchsorted(nodes, self.parents[nodes[1:]])),
+            tests=tests,
+            cuts=self.cuts[nodes],
+            weights=self.weights[nodes],
+            values=self.values[nodes],
+            conditions=tuple(self.conditions[each] for each in used),
+            surrogates=self.surrogates.take(nodes),
+        )
+
+    def to_text(self, most: int | None = None) -> str:
+        """The tree with a line a branch, or its first `most` lines."""
+        return wording.as_text(self, most)
+
+    def to_networkx(self) -> "nx.DiGraph[int]":
+        """Nodes have a `weight`, a `prediction` and a `label`; edges have a `condition`."""
+        return wording.as_graph(self)
+
+    def __repr__(self) -> str:
+        return self.to_text(MOST_PRINTED)
+
+    def _read(self, test: int, table: Table) -> Codes:
+        if test < len(self.attributes):
+            trained = self.attributes[test]
+            attribute, codes = table.column(trained.name)
+            return training_codes(codes, attribute, trained)
+        codes = np.full(table.n_rows, UNSEEN, np.int32)
+        for branch, condition in enumerate(self.conditions[test - len(self.attributes)]):
+            codes[(codes == UNSEEN) & condition.possible(table)] = MISSING
+            codes[condition.sure(table)] = branch
+        return codes
+
+    @cached_property
+    def _n_levels(self) -> Ints:
+        sizes = [each.n_levels for each in self.attributes] + list(map(len, self.conditions))
+        return np.array(sizes, np.int64)
+
+    @cached_property
+    def _paths(self) -> tuple[list[int], Paths]:
+        """The tests that prediction reads, and the tree in terms of their positions."""
+        surrogates = self.surrogates.tests.copy()
+        read = np.setdiff1d(np.append(self.tests, surrogates[..., 0]), [LEAF])
+        positions = np.full(len(self._n_levels) + 1, LEAF, np.int32)
+        positions[read] = np.arange(len(read))
+        surrogates[..., 0] = positions[surrogates[..., 0]]
+        return read.tolist(), Paths(
+            self.children,
+            positions[self.tests],
+            self.cuts,
+            self._shares(),
+            self.values,
+            self._n_levels[read],
+            surrogates,
+            self.surrogates.branches,
+        )
+
+    def _shares(self) -> Floats:
+        shares = np.zeros(self.n_nodes)
+        parents, weights = self.parents[1:], self.weights[1:]
+        if len(self.surrogates.tests):
+            by_weight = 1 + np.lexsort((-weights, parents))
+            shares[by_weight[self.children[:-1][self.tests != LEAF] - 1]] = 1
+        else:
+            shares[1:] = weights / np.bincount(parents, weights)[parents]
+        return shares
+
+    def _check_nodes(self) -> None:
+        n = self.parents.size
+        columns = (self.parents, self.tests, self.cuts, self.weights)
+        _require(n > 0 and all(each.shape == (n,) for each in columns), "arrays")
+        _require(self.values.shape == (n, max(len(self.labels), 1)), "values")
+        _require(np.isfinite(self.values), "values")
+        _require(self.parents[0] == -1 and (self.parents[1:] >= 0).all(), "parents")
+        _require(
+            (self.parents < np.arange(n)).all() and (np.diff(self.parents) >= 0).all(), "parents"
+        )
+        _require(np.isfinite(self.weights) & (self.weights >= 0), "weights")
+        below = np.bincount(self.parents[1:], self.weights[1:], n)
+        _require((below > 0) | (self.tests == LEAF), "weights")
+
+    def _check_tests(self) -> None:
+        _require((self.tests >= LEAF) & (self.tests < len(self._n_levels)), "tests")
+        inner = self.tests != LEAF
+        n_branches = np.diff(self.children)
+        _require(n_branches[~inner] == 0, "leaves")
+        spare = n_branches[inner] - self._n_outcomes(self.tests[inner], self.cuts[inner])
+        _require((spare == 0) | (spare == (self.tests[inner] < len(self.attributes))), "branches")
+
+    def _check_surrogates(self) -> None:
+        tests, branches, agreements = self.surrogates
+        if tests.size == 0:
+            return
+        _require(agreements.ndim == 2 and len(agreements) == self.n_nodes, "surrogates")
+        _require(tests.shape == (*agreements.shape, 3) and branches.ndim == 1, "surrogates")
+        attributes, cuts, starts = tests.reshape(-1, 3).T
+        _require((attributes >= -1) & (attributes < len(self.attributes)), "surrogates")
+        used = attributes >= 0
+        stops = starts[used] + self._n_outcomes(attributes[used], cuts[used]) + 1
+        _require((starts[used] >= 0) & (stops <= len(branches)), "surrogates")
+        _require(branches >= -1, "surrogates")
+
+    def _n_outcomes(self, tests: Codes, cuts: Codes) -> Ints:
+        """The number of branches of each test, not counting one for not-applicable cells."""
+        ordered = [each.is_ordered for each in self.attributes] + [False] * len(self.conditions)
+        n_levels = self._n_levels[tests]
+        fits = np.where(
+            np.array(ordered, np.bool_)[tests], (cuts >= 0) & (cuts < n_levels), cuts == NO_CUT
+        )
+        _require(fits, "cuts")
+        return np.where(cuts == NO_CUT, n_levels, 2)
+
+
+def _require(holds: Any, part: str) -> None:
+    if not np.all(holds):
+        raise InputError(f"This is not a valid tree: its {part} do not fit.")

@@ -1,0 +1,169 @@
+"""A tree for people to read: as text, as rules and as a graph."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from math import floor
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from incomplete.errors import counted
+from incomplete.kernels import Floats, Ints
+from incomplete.ruleset import Between, Condition, IsGap, OneOf, RuleSet
+from incomplete.table import Attribute
+from incomplete.table.attribute import show
+from incomplete.trees.routing import LEAF, NO_CUT
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from incomplete.trees.tree import Tree
+
+MOST_INDENTED = 40
+
+
+def likeliest(shares: Floats) -> Ints:
+    """The first of each row's largest shares. Rounding errors settle no tie."""
+    best: Ints = (shares >= shares.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
+    return best
+
+
+def predictions(tree: "Tree") -> list[Any]:
+    """Each node's class, or its mean to six digits."""
+    if tree.labels:
+        return [tree.labels[best] for best in likeliest(tree.values)]
+    return [float(f"{mean:.6g}") for mean in tree.values[:, 0]]
+
+
+def errors(tree: "Tree") -> Floats:
+    """The training weight at each node that is not of its class."""
+    wrong: Floats = tree.weights * (1 - tree.values.max(axis=1) if tree.labels else 0)
+    return wrong
+
+
+def outcome_condition(attribute: Attribute, cut: int, branch: int) -> Condition:
+    """What a row must pass to take one branch of a test."""
+    if branch == (attribute.n_levels if cut == NO_CUT else 2):
+        return IsGap(attribute.name, "not applicable")
+    if cut == NO_CUT:
+        return OneOf(attribute.name, (attribute.value(branch),))
+    order = () if attribute.is_numeric else tuple(attribute.levels)
+    low, high = (attribute.value(cut), None) if branch else (None, attribute.value(cut))
+    return Between(attribute.name, low, high, "right", order)
+
+
+def condition_of(tree: "Tree", node: int) -> Condition:
+    """What leads to `node` from its parent."""
+    parent = tree.parents[node]
+    test, branch = tree.tests[parent], int(node - tree.children[parent])
+    if test < len(tree.attributes):
+        return outcome_condition(tree.attributes[test], tree.cuts[parent], branch)
+    listed: tuple[Condition, ...] = tree.conditions[test - len(tree.attributes)]
+    return listed[branch]
+
+
+def depth_first(tree: "Tree") -> Iterator[int]:
+    waiting = [0]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting.extend(reversed(range(tree.children[node], tree.children[node + 1])))
+
+
+def summaries(tree: "Tree") -> list[str]:
+    """`good (30.96/1.0)` for each node: its prediction, its weight and the part that is wrong."""
+    return [
+        f"{show(prediction)} ({_rounded(weight)}{f'/{_rounded(wrong)}' if wrong > 1e-6 else ''})"
+        for prediction, weight, wrong in zip(
+            predictions(tree), tree.weights, errors(tree), strict=True
+        )
+    ]
+
+
+def as_text(tree: "Tree", most: int | None) -> str:
+    leaves = summaries(tree)
+    lines = [] if tree.n_nodes > 1 else [f"anything: {leaves[0]}"]
+    for node in islice(depth_first(tree), 1, None if most is None else most + 1):
+        depth = tree.depths[node] - 1
+        # Past a screen's width the depth is a number, so that the text grows with the tree only.
+        indent = "|   " * min(depth, MOST_INDENTED) + (
+            f"[{depth}] " if depth > MOST_INDENTED else ""
+        )
+        ending = f": {leaves[node]}" if tree.tests[node] == LEAF else ""
+        lines.append(f"{indent}{condition_of(tree, node)}{ending}")
+    if len(lines) < tree.n_nodes - 1:
+        lines.append(f"... and {counted(tree.n_nodes - 1 - len(lines), 'more line')}.")
+    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, {counted(tree.n_nodes, 'node')}"
+    return "\n".join([*lines, "", f"{size}, depth {tree.depths[-1]:,}"])
+
+
+def as_rules(tree: "Tree") -> RuleSet:
+    premises: dict[int, tuple[Condition, ...]] = {0: ()}
+    leaves = []
+    for node in depth_first(tree):
+        if tree.tests[node] == LEAF:
+            leaves.append(node)
+            continue
+        above = premises.pop(node)
+        for child in range(tree.children[node], tree.children[node + 1]):
+            premises[child] = _narrowed(above, condition_of(tree, child))
+    outcomes = predictions(tree)
+    conclusions = [
+        [OneOf(tree.target, (each,)) if tree.labels else Between(tree.target, each, each, "both")]
+        for each in map(outcomes.__getitem__, leaves)
+    ]
+    measures = {"weight": tree.weights[leaves]}
+    if tree.labels:
+        measures["confidence"] = tree.values[leaves].max(axis=1)
+    at_gaps = (
+        "follows the surrogate tests, or else the heaviest branch"
+        if len(tree.surrogates.tests)
+        else "is shared among the branches of that test, by their weights"
+    )
+    return RuleSet.from_rules(
+        [premises[leaf] for leaf in leaves],
+        conclusions,
+        measures,
+        title="the leaves of a tree",
+        shown=tuple(measures),
+        notes=(f"A row that lacks a tested value {at_gaps}.",),
+    )
+
+
+def as_graph(tree: "Tree") -> "nx.DiGraph[int]":
+    import networkx as nx  # slow to import
+
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    labels = summaries(tree)
+    for node, prediction in enumerate(predictions(tree)):
+        if tree.tests[node] != LEAF:
+            labels[node] = ", ".join(map(str, condition_of(tree, tree.children[node]).columns))
+        graph.add_node(
+            node, label=labels[node], prediction=prediction, weight=float(tree.weights[node])
+        )
+        if node:
+            graph.add_edge(int(tree.parents[node]), node, condition=str(condition_of(tree, node)))
+    return graph
+
+
+def _narrowed(premise: tuple[Condition, ...], condition: Condition) -> tuple[Condition, ...]:
+    """The premise and one more condition. A second cut in a column narrows the first."""
+    if isinstance(condition, Between):
+        for position, old in enumerate(premise):
+            if isinstance(old, Between) and (old.column, old.closed) == (
+                condition.column,
+                condition.closed,
+            ):
+                low = old.low if condition.low is None else condition.low
+                high = old.high if condition.high is None else condition.high
+                return (
+                    *premise[:position],
+                    replace(old, low=low, high=high),
+                    *premise[position + 1 :],
+                )
+    return (*premise, condition)
+
+
+def _rounded(weight: np.float64) -> float:
+    return floor(100 * weight + 0.5) / 100

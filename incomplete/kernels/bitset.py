@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from incomplete.kernels.arrays import Bits, Bools, Ints
+from incomplete.kernels.arrays import Bits, Bools, Codes, Ints
 from incomplete.kernels.compiling import kernel
 
 # Numba turns uint64 mixed with a plain int into int64 or float64, so constants are typed.
@@ -77,3 +77,14 @@ def members(bits: Bits) -> Ints:
             found += 1
             word &= word - ONE
     return rows
+
+
+@kernel
+def unite_rows(symbols: Codes, n_symbols: int, block: Ints, symbol: Ints, blocks: Bits) -> None:
+    """For each pair i, add the rows that hold `symbol[i]` to `blocks[block[i]]`."""
+    holders = np.zeros((n_symbols, blocks.shape[1]), np.uint64)
+    for row in range(len(symbols)):
+        holders[symbols[row], row >> 6] |= bit(row)
+    for i in range(len(block)):
+        for w in range(blocks.shape[1]):
+            blocks[block[i], w] |= holders[symbol[i], w]

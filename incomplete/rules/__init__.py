@@ -1,0 +1,5 @@
+"""Classifiers made of rules."""
+
+from incomplete.rules.lem2 import LEM2Classifier
+
+__all__ = ["LEM2Classifier"]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from incomplete.errors import InputError
 from incomplete.kernels import Bools
@@ -51,10 +50,7 @@ class ValueCondition(Condition):
         return attribute.lookup(self.holds(attribute), False).take(codes)
 
     def possible(self, table: Table) -> Bools:
-        attribute, codes = table.column(self.column)
-        passes = attribute.lookup(self.holds(attribute), True)
-        passes[NOT_APPLICABLE] = False
-        return passes.take(codes)
+        return self.sure(table) | table.missing[table.position(self.column)]
 
 
 @dataclass(frozen=True)
@@ -91,27 +87,33 @@ class Between(ValueCondition):
     def holds(self, attribute: Attribute) -> Bools:
         if self.order:
             return self.as_values().holds(attribute)
-        if attribute.n_levels == 0:
-            return np.zeros(0, np.bool_)
-        if not attribute.is_numeric:
-            raise InputError(f"The condition {self} needs numbers in column {self.column!r}.")
-        return self._within(attribute.levels, _comparable(self.low), _comparable(self.high))
+        passes = np.zeros(attribute.n_levels, np.bool_)
+        passes[slice(*self._ranks(attribute))] = True
+        return passes
+
+    def sure(self, table: Table) -> Bools:
+        if self.order:
+            return super().sure(table)
+        attribute, codes = table.column(self.column)
+        start, stop = self._ranks(attribute)
+        return (codes >= start) & (codes < stop)
 
     def as_values(self) -> OneOf:
         """The same test on an ordinal column, as the levels that pass."""
-        low, high = (
-            None if end is None else self.order.index(end) for end in (self.low, self.high)
-        )
-        passing = np.flatnonzero(self._within(np.arange(len(self.order)), low, high))
-        return OneOf(self.column, tuple(self.order[rank] for rank in passing))
+        start = 0 if self.low is None else self.order.index(self.low) + (self.closed == "right")
+        stop = None if self.high is None else self.order.index(self.high) + (self.closed != "left")
+        return OneOf(self.column, self.order[start:stop])
 
-    def _within(self, values: Any, low: Any, high: Any) -> Bools:
-        passes = np.ones(len(values), np.bool_)
-        if low is not None:
-            passes &= values > low if self.closed == "right" else values >= low
-        if high is not None:
-            passes &= values < high if self.closed == "left" else values <= high
-        return passes
+    def _ranks(self, attribute: Attribute) -> tuple[int, int]:
+        """The first numeric level that passes, and the one after the last."""
+        start, stop = 0, attribute.n_levels
+        if stop and not attribute.is_numeric:
+            raise InputError(f"The condition {self} needs numbers in column {self.column!r}.")
+        if stop and self.low is not None:
+            start = attribute.rank(self.low, inclusive=self.closed == "right")
+        if stop and self.high is not None:
+            stop = attribute.rank(self.high, inclusive=self.closed != "left")
+        return start, stop
 
     def __str__(self) -> str:
         from_low = "" if self.closed == "right" else "="
@@ -152,7 +154,3 @@ class IsGap(Condition):
 
     def __str__(self) -> str:
         return f"{self.column} is {self.state}"
-
-
-def _comparable(bound: Any) -> Any:
-    return bound.to_numpy() if isinstance(bound, pd.Timestamp | pd.Timedelta) else bound

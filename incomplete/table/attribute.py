@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,14 @@ class Attribute:
         if self.levels.dtype.kind == "m":
             return pd.Timedelta(level)
         return level.item() if isinstance(level, np.generic) else level
+
+    def rank(self, value: Any, inclusive: bool = False) -> int:
+        """How many numeric levels are below `value` or, if `inclusive`, not above it."""
+        if isinstance(value, pd.Timestamp | pd.Timedelta):
+            value = value.to_numpy()
+        elif isinstance(value, float) and self.levels.dtype.kind == "i" and abs(value) < 2**62:
+            value = floor(value) if inclusive else ceil(value)  # or every level would be converted
+        return int(self.levels.searchsorted(value, "right" if inclusive else "left"))
 
     def from_number(self, number: float) -> Any:
         """The inverse of `numbers` for a numeric column, also between its levels."""

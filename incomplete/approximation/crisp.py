@@ -1,0 +1,65 @@
+"""Approximations under a crisp relation. Each is an array of rows x classes."""
+
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from incomplete.kernels import Bools, Ints
+from incomplete.relations.consistent_blocks import cliques
+from incomplete.relations.neighbourhoods import Neighbourhoods
+from incomplete.table import Target
+
+KINDS = ("singleton", "subset", "concept", "blocks")
+
+
+class Concepts:
+    """The classes, as the neighbourhoods see them."""
+
+    def __init__(self, neighbourhoods: Neighbourhoods, target: Target):
+        self._neighbourhoods = neighbourhoods
+        self.members: Bools = target.codes[:, None] == np.arange(target.n_classes)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many rows of each class a row's neighbourhood holds."""
+        return self._neighbourhoods.sums(self.members.astype(np.float64)).astype(np.int64)
+
+    def lower(self, kind: str, alpha: Fraction = Fraction(1)) -> Bools:
+        """Built from the neighbourhoods of which the class makes up at least `alpha`."""
+        return self._gather(kind, _excess(self._counts_for(kind), alpha) >= 0)
+
+    def upper(self, kind: str, beta: Fraction = Fraction(0)) -> Bools:
+        """Built from the neighbourhoods of which the class makes up more than `beta`."""
+        return self._gather(kind, _excess(self._counts_for(kind), beta) > 0)
+
+    @cached_property
+    def _blocks(self) -> list[Ints]:
+        return cliques(self._neighbourhoods)
+
+    def _counts_for(self, kind: str) -> Ints:
+        if kind != "blocks":
+            return self.counts
+        grouped = self._neighbourhoods.by_group(self.members.astype(np.float64))
+        return np.array([grouped[block].sum(axis=0) for block in self._blocks], np.int64)
+
+    def _gather(self, kind: str, passing: Bools) -> Bools:
+        if kind == "singleton":
+            return passing
+        if kind == "blocks":
+            inside = np.zeros((self._neighbourhoods.n_groups, passing.shape[1]), np.bool_)
+            for block, passes in zip(self._blocks, passing, strict=True):
+                inside[block] |= passes
+            return inside[self._neighbourhoods.groups]
+        centres = passing & self.members if kind == "concept" else passing
+        return self._neighbourhoods.sums(centres.astype(np.float64), inverse=True) > 0
+
+
+def exactly(share: float | Fraction) -> Fraction:
+    """The fraction that a float such as 1/3 or 0.1 was meant to be."""
+    return Fraction(share).limit_denominator(10**9)
+
+
+def _excess(counts: Ints, share: Fraction) -> Ints:
+    """Has the sign of each class's share minus `share`, with no rounding."""
+    return counts * share.denominator - counts.sum(axis=1, keepdims=True) * share.numerator  # type: ignore[no-any-return]

@@ -1,0 +1,180 @@
+"""The class that every relation, ours or a user's, derives from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from incomplete.errors import InputError, LimitError
+from incomplete.kernels import Bools, Codes, Floats, Ints
+from incomplete.relations.cells import AttributeRelation, Cells, symbol_codes, symbols_of
+from incomplete.relations.neighbourhoods import Neighbourhoods
+from incomplete.table import Attribute, Table, encode, encode_labelled
+from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MOST_MATRIX_ROWS = 20_000
+MOST_GRAPH_EDGES = 5_000_000
+MOST_VALUE_PAIRS = 100_000_000
+_PAIRS_AT_ONCE = 2**22
+
+
+class Relation(ABC):
+    """Says which rows cannot be told apart. A subclass defines `relates`, on one attribute.
+
+    Two rows are related when they are related on every attribute. The engines take care of
+    not-applicable cells, which are related only to their like.
+
+    >>> class WithinFive(Relation):
+    ...     def relates(self, x, y):
+    ...         return (abs(x.number - y.number) <= 5) | x.missing | y.missing
+    >>> WithinFive().matrix(pd.DataFrame({"age": [20, 24, 40]})).loc[0].tolist()
+    [True, True, False]
+    """
+
+    graded: ClassVar[bool] = False
+    """Whether `relates` gives degrees from 0 to 1, and not just True or False."""
+    by_equality: ClassVar[bool] = False
+    """A promise that different known values are never related, so they need not be compared."""
+    monotone: ClassVar[bool] = True
+    """Whether one more attribute can only separate rows. Reducts need this."""
+    reducts_keep: ClassVar[str] = "lower"
+    """What a reduct keeps unless told otherwise: see `find_reduct`."""
+
+    @abstractmethod
+    def relates(self, x: Cells, y: Cells) -> NDArray[Any]:
+        """Whether, or to what degree, cell `y` is in the neighbourhood of cell `x`."""
+
+    def combine(self, first: Floats, second: Floats) -> Floats:
+        """Join the degrees of two attributes. This must be a t-norm."""
+        return first * second
+
+    def admits(self, table: Table, x: Ints, y: Ints) -> Bools:
+        """A last word on pairs of rows that are related on every attribute."""
+        return np.ones(len(x), np.bool_)
+
+    def check(self, table: Table) -> None:  # noqa: B027
+        """Raise an error if the relation's options do not fit the table."""
+
+    def matrix(self, X: Any, y: Any = None, *, inverse: bool = False) -> pd.DataFrame:
+        """Rows x rows, where row x holds the neighbourhood of x: booleans, or degrees.
+
+        With `inverse`, row x holds the rows whose neighbourhood x is in. Only a relation that
+        reads the classes needs `y`.
+        """
+        table, classes = _encode(X, y)
+        if table.n_rows > MOST_MATRIX_ROWS:
+            raise LimitError(
+                f"A matrix is limited to {MOST_MATRIX_ROWS:,} rows, and the table has "
+                f"{table.n_rows:,}. approximate() and the learners need no matrix."
+            )
+        degrees = self.dense(table, classes)
+        return pd.DataFrame(degrees.T if inverse else degrees, table.index, table.index, copy=False)
+
+    def graph(self, X: Any, y: Any = None) -> "nx.Graph[Any]":
+        """A node a row, and an edge from x to each other row in its neighbourhood.
+
+        The graph is directed only if the relation is not symmetric on this table. Edges of a
+        graded relation have a `weight`.
+        """
+        import networkx as nx
+
+        matrix = self.matrix(X, y)
+        if not matrix.index.is_unique:
+            raise InputError("A graph names its nodes by the index, which has repeated labels.")
+        degrees, labels = matrix.to_numpy(), matrix.index
+        if np.count_nonzero(degrees) > MOST_GRAPH_EDGES:
+            raise LimitError(f"A graph is limited to {MOST_GRAPH_EDGES:,} related pairs of rows.")
+        graph: nx.Graph[Any] = nx.Graph() if np.array_equal(degrees, degrees.T) else nx.DiGraph()
+        graph.add_nodes_from(labels)
+        tails, heads = np.nonzero(degrees)
+        tails, heads = tails[tails != heads], heads[tails != heads]
+        if self.graded:
+            weights = degrees[tails, heads].tolist()
+            graph.add_weighted_edges_from(zip(labels[tails], labels[heads], weights, strict=True))
+        else:
+            graph.add_edges_from(zip(labels[tails], labels[heads], strict=True))
+        return graph
+
+    def dense(self, table: Table, classes: Codes | None = None) -> NDArray[Any]:
+        """`matrix` on an encoded table."""
+        found = self.neighbourhoods(table, classes)
+        degrees = np.zeros((found.n_groups,) * 2, np.float64 if self.graded else np.bool_)
+        for x, y, degree in found.pairs():
+            degrees[x, y] = degree
+        degrees = degrees[np.ix_(found.groups, found.groups)]
+        np.fill_diagonal(degrees, 1)
+        return degrees
+
+    def neighbourhoods(self, table: Table, classes: Codes | None = None) -> Neighbourhoods:
+        return Neighbourhoods(self, table, self.on_attributes(table, classes))
+
+    def on_attributes(self, table: Table, classes: Codes | None = None) -> list[AttributeRelation]:
+        self.check(table)
+        return [
+            self.on_attribute(attribute, codes, classes)
+            for attribute, codes in zip(table.attributes, table.codes, strict=True)
+        ]
+
+    def on_attribute(
+        self, attribute: Attribute, codes: Codes, classes: Codes | None
+    ) -> AttributeRelation:
+        """Turn `relates` into data. A relation that reads the classes overrides this."""
+        code = symbol_codes(attribute)
+        found, total = [], 0
+        for x, y in self._pairs_to_compare(attribute):
+            degrees = self._degrees(attribute, codes, code[x], code[y])
+            related = degrees > 0
+            found.append([each[related] for each in np.broadcast_arrays(x, y, degrees)])
+            total += len(found[-1][0])
+            if total > MOST_VALUE_PAIRS:
+                raise LimitError(
+                    f"{self!r} relates over {MOST_VALUE_PAIRS:,} pairs of values of "
+                    f"{attribute.name!r}. Round or discretise the column."
+                )
+        x, y, degrees = map(np.concatenate, zip(*found, strict=True))
+        symbols = symbols_of(attribute, codes)
+        itself = x[x == y]
+        if not self.graded and len(itself) < len(code) and not np.isin(symbols, itself).all():
+            raise InputError(
+                f"{self!r} must relate every cell to itself, gaps too, but does not in "
+                f"{attribute.name!r}."
+            )
+        return AttributeRelation.from_pairs(symbols, len(code), x, y, degrees)
+
+    def stand_ins(self, attribute: Attribute, codes: Codes) -> Bools:
+        """Levels x gap codes: whether that gap passes a rule's test for that value."""
+        code = symbol_codes(attribute)
+        return (
+            self._degrees(attribute, codes, code[:-N_GAP_CODES, None], code[None, -N_GAP_CODES:])
+            > 0
+        )
+
+    def _pairs_to_compare(self, attribute: Attribute) -> Iterator[tuple[Ints, Ints]]:
+        symbols = np.arange(attribute.n_levels + N_GAP_CODES)
+        if self.by_equality and len(symbols) > 64:
+            levels, gaps = symbols[:-N_GAP_CODES], symbols[-N_GAP_CODES:]
+            yield from ((levels, levels), (levels[:, None], gaps), (gaps[:, None], symbols))
+        else:
+            step = max(1, _PAIRS_AT_ONCE // len(symbols))
+            for start in range(0, len(symbols), step):
+                yield symbols[start : start + step, None], symbols
+
+    def _degrees(self, attribute: Attribute, column: Codes, x: Codes, y: Codes) -> Floats:
+        degrees = self.relates(Cells(attribute, x, column), Cells(attribute, y, column))
+        return np.where((x == NOT_APPLICABLE) | (y == NOT_APPLICABLE), x == y, degrees)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+def _encode(X: Any, y: Any) -> tuple[Table, Codes | None]:
+    if y is None:
+        return encode(X), None
+    table, target = encode_labelled(X, y)
+    return table, target.codes

@@ -1,0 +1,207 @@
+"""The elementary tests of a table, each with its block: the rows that pass under a relation."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from incomplete.errors import LimitError
+from incomplete.kernels import Bits, Codes, Floats, Ints, Ragged, kernel
+from incomplete.kernels.bitset import bit, n_words, unite_rows
+from incomplete.relations.cells import AttributeRelation
+from incomplete.ruleset import Between, Condition, IsGap, OneOf
+from incomplete.ruleset.matching import every_row
+from incomplete.table import Attribute, Table
+from incomplete.table.gaps import MISSING, N_GAP_CODES, NOT_APPLICABLE
+
+MOST_BLOCK_BYTES = 2**30
+
+
+class Values(NamedTuple):
+    """Tests `column = value`, by column and then by value."""
+
+    rows: Bits  # tests x words
+    sizes: Ints
+    columns: Ints
+    symbols: Ints
+
+
+class Ladders(NamedTuple):
+    """Tests `column < cut` (even ladders) and `column >= cut` (odd ones) on ordered columns.
+
+    A row has a key on each ladder: its rank from below, or from above. It passes the test with
+    bound b, from 1 to the number of levels less 1, if its key is below b. A gap takes the lowest
+    key of the values that it stands in for, and the highest there is if it stands in for none.
+    """
+
+    columns: Ints
+    keys: Codes  # rows x ladders
+    starts: Ints  # ladder d has the keys `starts[d]` to `starts[d + 1]` of the next two
+    rows: Ragged  # the rows that have each key
+    numbers: Floats  # the level that has each key
+
+
+class Is(NamedTuple):
+    """One of some `Values` of a column."""
+
+    values: tuple[int, ...]
+
+
+class Bound(NamedTuple):
+    """A rung of one of the `Ladders`. Without a `cut`, it is midway between adjacent levels."""
+
+    ladder: int
+    bound: int
+    cut: Any = None
+
+
+Test = Is | Bound
+
+
+class Blocks:
+    """Turns tests into rows and into printable conditions, knowing no relation by name."""
+
+    def __init__(self, table: Table, parts: Sequence[AttributeRelation], bounds: bool = True):
+        self.table, self.parts = table, parts
+        self.everyone = every_row(table.n_rows)
+        ordered = [bounds and each.is_ordered and each.n_levels > 1 for each in table.attributes]
+        self.values = _values(table, parts, ordered)
+        self.ladders = _ladders(table, parts, np.flatnonzero(ordered))
+        self._conditions: dict[tuple[Test, ...], Condition] = {}
+
+    def rows(self, tests: Sequence[Test]) -> Bits:
+        """Tests x words."""
+        rows = np.zeros((len(tests), len(self.everyone)), np.uint64)
+        for test, block in zip(tests, rows, strict=True):
+            if isinstance(test, Bound):
+                start = self.ladders.starts[test.ladder]
+                first, last = self.ladders.rows.offsets[[start, start + test.bound]]
+                _add_rows(self.ladders.rows.items[first:last], block)
+            else:
+                for value in test.values:
+                    block |= self.values.rows[value]
+        return rows
+
+    def matching(self, tests: Sequence[Test]) -> Bits:
+        """The rows that pass all the tests."""
+        return self.everyone & np.bitwise_and.reduce(self.rows(tests))  # type: ignore[no-any-return]
+
+    def premise(self, tests: Sequence[Test]) -> list[Condition]:
+        """The tests in the user's terms, with those on one column merged."""
+        by_column: dict[int, tuple[Test, ...]] = {}
+        for test in tests:
+            if isinstance(test, Bound):
+                column = self.ladders.columns[test.ladder]
+            else:
+                column = self.values.columns[test.values[0]]
+            by_column[column] = (*by_column.get(column, ()), test)
+        for column, merged in by_column.items():
+            if merged not in self._conditions:
+                self._conditions[merged] = self._condition(column, merged)
+        return [self._conditions[merged] for merged in by_column.values()]
+
+    def describe(self, x: int, y: int) -> list[Test]:
+        """The narrowest tests for row x's values. Where a gap in x stands for some, y must pass."""
+        tests: list[Test] = []
+        for a, (attribute, part) in enumerate(zip(self.table.attributes, self.parts, strict=True)):
+            symbol, n_levels = part.symbols[x], attribute.n_levels
+            near = part.related.at(symbol)
+            options = near[near < n_levels]
+            if symbol >= n_levels and len(options) == n_levels > 0:
+                continue
+            if symbol >= n_levels and len(options):
+                symbol = next((v for v in options if part.symbols[y] in part.related.at(v)), symbol)
+            elif n_levels <= symbol != n_levels + N_GAP_CODES + NOT_APPLICABLE:
+                symbol = n_levels + N_GAP_CODES + MISSING
+            value = np.flatnonzero((self.values.columns == a) & (self.values.symbols == symbol))
+            tests += [Is((int(each),)) for each in value]
+            if symbol < n_levels:
+                for ladder in np.flatnonzero(self.ladders.columns == a).tolist():
+                    bound = int(n_levels - symbol if ladder % 2 else symbol + 1)
+                    tests += [Bound(ladder, bound)] if bound < n_levels else []
+        return tests
+
+    def _condition(self, column: int, tests: tuple[Test, ...]) -> Condition:
+        attribute, part = self.table.attributes[column], self.parts[column]
+        choices = [set(test.values) for test in tests if isinstance(test, Is)]
+        if not choices:
+            return _interval(attribute, [test for test in tests if isinstance(test, Bound)])
+        symbols = self.values.symbols[sorted(set.intersection(*choices))]
+        if symbols[0] >= attribute.n_levels:
+            code = symbols[0] - attribute.n_levels - N_GAP_CODES
+            return IsGap(attribute.name, "not applicable" if code == NOT_APPLICABLE else "missing")
+        near = np.unique(part.related.take(symbols).items)
+        return OneOf(attribute.name, tuple(map(attribute.value, near[near < attribute.n_levels])))
+
+
+def _interval(attribute: Attribute, bounds: list[Bound]) -> Between:
+    ends: list[Any] = [None, None]  # high, low
+    for ladder, bound, cut in sorted(bounds, key=lambda test: -test.bound):
+        above = attribute.n_levels - bound if ladder % 2 else bound
+        if not attribute.is_numeric:
+            cut = attribute.value(above if ladder % 2 else above - 1)
+        ends[ladder % 2] = attribute.midpoint(above - 1, above) if cut is None else cut
+    if attribute.is_numeric:
+        return Between(attribute.name, ends[1], ends[0])
+    return Between(attribute.name, ends[1], ends[0], "both", tuple(attribute.levels))
+
+
+def _values(table: Table, parts: Sequence[AttributeRelation], ordered: list[bool]) -> Values:
+    tested = [
+        _symbols_to_test(attribute.n_levels, part, has_ladders)
+        for attribute, part, has_ladders in zip(table.attributes, parts, ordered, strict=True)
+    ]
+    sizes = [len(symbols) for symbols in tested]
+    if sum(sizes) * table.n_rows > 8 * MOST_BLOCK_BYTES:
+        raise LimitError(
+            f"Column {table.names[np.argmax(sizes)]!r} has {max(sizes):,} values, and values x rows "
+            f"is limited to {8 * MOST_BLOCK_BYTES:,}. Leave it out, or merge its rare values."
+        )
+    rows = np.zeros((sum(sizes), n_words(table.n_rows)), np.uint64)
+    for part, symbols, start in zip(parts, tested, np.cumsum([0, *sizes]), strict=False):
+        if len(symbols):
+            # Only the symbols in some block get a bit set; the rest share the last.
+            near = part.related.take(symbols)
+            used, items = np.unique(near.items, return_inverse=True)
+            slots = np.full(part.related.size, len(used), np.int32)
+            slots[used] = np.arange(len(used))
+            unite_rows(slots[part.symbols], len(used) + 1, start + near.owners, items, rows)
+    counts = np.bitwise_count(rows).sum(axis=1, dtype=np.int64)
+    return Values(rows, counts, np.repeat(np.arange(len(sizes)), sizes), np.concatenate(tested))
+
+
+def _symbols_to_test(n_levels: int, part: AttributeRelation, has_ladders: bool) -> Ints:
+    """The values that occur, and the kinds of gap that the relation treats as values."""
+    present = np.bincount(part.symbols, minlength=part.related.size) > 0
+    symbols = [] if has_ladders else np.flatnonzero(present[:n_levels]).tolist()
+    for code in (MISSING, NOT_APPLICABLE):
+        near = part.related.at(n_levels + N_GAP_CODES + code)
+        if len(near) and near[0] >= n_levels and 0 < present[near].sum() < present.sum():
+            symbols.append(n_levels + N_GAP_CODES + code)
+    return np.array(symbols, np.int64)
+
+
+def _ladders(table: Table, parts: Sequence[AttributeRelation], columns: Ints) -> Ladders:
+    keys = np.empty((table.n_rows, 2 * len(columns)), np.int32)
+    lengths, rows, numbers = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
+    for position, a in enumerate(columns):
+        attribute, part = table.attributes[a], parts[a]
+        n_levels = attribute.n_levels
+        value, gap = part.related.owners, part.related.items
+        stands_in = (value < n_levels) & (gap >= n_levels)
+        for side, ranks in enumerate((np.arange(n_levels), np.arange(n_levels)[::-1])):
+            key = np.append(ranks, np.full(part.related.size - n_levels, n_levels - 1))
+            np.minimum.at(key, gap[stands_in], ranks[value[stands_in]])
+            keys[:, 2 * position + side] = key = key[part.symbols]
+            lengths.append(np.bincount(key, minlength=n_levels))
+            rows.append(np.argsort(key))
+            numbers.append(attribute.numbers[ranks])
+    by_key = Ragged.from_lengths(np.concatenate(lengths), np.concatenate(rows).astype(np.int32))
+    starts = np.cumsum([len(each) for each in lengths])
+    return Ladders(np.repeat(columns, 2), keys, starts, by_key, np.concatenate(numbers))
+
+
+@kernel
+def _add_rows(rows: Codes, block: Bits) -> None:
+    for row in rows:
+        block[row >> 6] |= bit(row)

@@ -1,0 +1,142 @@
+"""What every classifier made of rules shares: matching under a relation, and `explain`."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from incomplete.kernels import Bits, Bools, Ints
+from incomplete.kernels.bitset import members, pack
+from incomplete.relations import Relation
+from incomplete.ruleset import Condition, RuleSet, ValueCondition
+from incomplete.ruleset.matching import matching_rows, row_chunks
+from incomplete.table import Table
+from incomplete.table.estimator import TableClassifier
+from incomplete.table.gaps import N_GAP_CODES
+
+_TRIALS_AT_ONCE = 2**16
+
+
+class RuleModel(TableClassifier):
+    """A subclass calls `_keep_rules` in `fit`, and supplies `_probabilities`."""
+
+    rules_: RuleSet
+    passing_gaps_: Bools  # conditions x gap codes: the kinds of gap that pass each condition
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Why each row gets its class.
+
+        Returns a frame with `X`'s index and the columns
+
+        - `prediction` and `probability`;
+        - `basis`: "rules" where rules match, "partial match" where some of their conditions
+          decide, and "fallback" where nothing applies;
+        - `rules`: the numbers of the rules that fired, as `rules_` prints them;
+        - `because`: the first of those that is for the predicted class, in words;
+        - `could_change`: the unknown cells of which some value would change the prediction.
+        """
+        table = self._encode_new(X)
+        probabilities = self._probabilities(table)
+        best = probabilities.argmax(axis=1)
+        fired = self._fired(table)
+        numbers = self.rules_.measures.index.to_numpy()
+        unmatched = self._basis_without_rules(table)
+        columns = {
+            "prediction": self.classes_[best],
+            "probability": probabilities.max(axis=1),
+            "basis": np.where([len(each) > 0 for each in fired], "rules", unmatched),
+            "rules": [numbers[each].tolist() for each in fired],
+            "because": self._reasons(fired, best),
+            "could_change": self._could_change(table, best),
+        }
+        return pd.DataFrame(columns, index=table.index)
+
+    def _keep_rules(self, rules: RuleSet, table: Table, relation: Relation) -> None:
+        self.rules_ = rules
+        self.passing_gaps_ = passing_gaps(rules.conditions, table, relation)
+
+    def _blocks(self, table: Table) -> Iterator[tuple[slice, Bits]]:
+        """For each run of rows, the rows that pass each of `rules_.conditions`."""
+        conditions, tests = self.rules_.conditions, self.rules_.premises.items
+        used = np.flatnonzero(np.bincount(tests, minlength=len(conditions))).tolist()
+        lenient = self.passing_gaps_.any(axis=1).tolist()
+        for rows in row_chunks(table.n_rows, len(conditions), len(tests)):
+            part = table if rows == slice(0, table.n_rows) else table.take(rows)
+            passes = np.zeros((len(conditions), part.n_rows), np.bool_)
+            for c in used:
+                passes[c] = conditions[c].sure(part)
+                if lenient[c]:
+                    _, codes = part.column(conditions[c].columns[0])
+                    gaps = np.flatnonzero(codes < 0)
+                    passes[c, gaps] = self.passing_gaps_[c, codes[gaps]]
+            yield rows, pack(passes)
+
+    def _fired(self, table: Table) -> list[list[int]]:
+        """For each row, the positions of the rules that decide it. By default, all that match."""
+        fired: list[list[int]] = [[] for _ in range(table.n_rows)]
+        for rows, blocks in self._blocks(table):
+            matched = matching_rows(self.rules_.premises, blocks, rows.stop - rows.start)
+            for rule, bits in enumerate(matched):
+                for row in (members(bits) + rows.start).tolist():
+                    fired[row].append(rule)
+        return fired
+
+    def _basis_without_rules(self, table: Table) -> NDArray[np.str_]:
+        return np.full(table.n_rows, "fallback")
+
+    def _reasons(self, fired: list[list[int]], best: Ints) -> list[str]:
+        rules = list(self.rules_)
+        texts = [self.rules_.describe(rule) for rule in rules]
+        backed = [getattr(rule.conclusion[0], "values", ()) for rule in rules]
+        return [
+            next((texts[rule] for rule in matched if label in backed[rule]), "")
+            for matched, label in zip(fired, self.classes_[best].tolist(), strict=True)
+        ]
+
+    def _could_change(self, table: Table, best: Ints) -> list[list[Hashable]]:
+        """Fill each gap in turn with each value that the rules tell apart, and predict again."""
+        decisive: list[list[Hashable]] = [[] for _ in range(table.n_rows)]
+        for a in np.flatnonzero(table.missing.any(axis=1)):
+            values = self._telling_values(a)
+            gaps = np.flatnonzero(table.missing[a])
+            attributes = (*table.attributes[:a], self.attributes_[a], *table.attributes[a + 1 :])
+            step = max(1, _TRIALS_AT_ONCE // max(1, len(values)))
+            for start in range(0, len(gaps) if len(values) else 0, step):
+                rows = gaps[start : start + step]
+                trials = table.take(np.repeat(rows, len(values)))
+                trials.codes[a] = np.tile(values, len(rows))
+                answers = self._probabilities(Table(attributes, trials.codes, trials.index))
+                changed = answers.argmax(axis=1).reshape(len(rows), -1) != best[rows, None]
+                for row in rows[changed.any(axis=1)]:
+                    decisive[row].append(table.attributes[a].name)
+        return decisive
+
+    def _telling_values(self, position: int) -> Ints:
+        """One training level of the column for each way of passing the rules' conditions."""
+        attribute = self.attributes_[position]
+        levels = np.arange(attribute.n_levels, dtype=np.int32)
+        alone = Table((attribute,), levels[None], pd.RangeIndex(len(levels)))
+        tests = [each for each in self.rules_.conditions if each.columns == (attribute.name,)]
+        differs = levels == 0 if tests else levels < 0
+        for test in tests:
+            passes = getattr(test, "degrees", test.sure)(alone)
+            differs[1:] |= passes[1:] != passes[:-1]
+        return np.flatnonzero(differs)
+
+
+def passing_gaps(conditions: Sequence[Condition], table: Table, relation: Relation) -> Bools:
+    """Conditions x gap codes: whether the gap stands in for some value that passes."""
+    passing = np.zeros((len(conditions), N_GAP_CODES), np.bool_)
+    by_column: dict[Hashable, list[tuple[int, ValueCondition]]] = {}
+    for c, condition in enumerate(conditions):
+        if isinstance(condition, ValueCondition):
+            by_column.setdefault(condition.column, []).append((c, condition))
+    for attribute, codes in zip(table.attributes, table.codes, strict=True):
+        if attribute.name in by_column and attribute.n_levels:
+            stand_ins = relation.stand_ins(attribute, codes)
+            alike = (stand_ins == stand_ins[0]).all()
+            for c, condition in by_column[attribute.name]:
+                passing[c] = stand_ins[0] if alike else stand_ins[condition.holds(attribute)].any(0)
+    return passing

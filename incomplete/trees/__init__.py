@@ -1,5 +1,6 @@
 """Decision trees that need no imputation."""
 
+from incomplete.trees.c45 import C45Classifier
 from incomplete.trees.tree import Tree
 
-__all__ = ["Tree"]
+__all__ = ["C45Classifier", "Tree"]

@@ -46,12 +46,18 @@ def training_codes(codes: Codes, attribute: Attribute, trained: Attribute) -> Co
 
 
 @kernel
+def n_known_branches(cut: int, n_levels: int) -> int:
+    """A cut past the last level parts nothing but the not-applicable cells from the known ones."""
+    return n_levels if cut == NO_CUT else 1 + int(cut < n_levels)
+
+
+@kernel
 def outcome(code: int, cut: int, n_levels: int) -> int:
     """The branch of a test for one cell. Not-applicable cells have their own, after the others."""
     if code >= 0:
         return code if cut == NO_CUT else int(code > cut)
     if code == NOT_APPLICABLE:
-        return n_levels if cut == NO_CUT else 2
+        return n_known_branches(cut, n_levels)
     return NOWHERE if code == UNSEEN else UNKNOWN
 
 

@@ -237,10 +237,10 @@ class Tree:
         ordered = [each.is_ordered for each in self.attributes] + [False] * len(self.conditions)
         n_levels = self._n_levels[tests]
         fits = np.where(
-            np.array(ordered, np.bool_)[tests], (cuts >= 0) & (cuts < n_levels), cuts == NO_CUT
+            np.array(ordered, np.bool_)[tests], (cuts >= 0) & (cuts <= n_levels), cuts == NO_CUT
         )
         _require(fits, "cuts")
-        return np.where(cuts == NO_CUT, n_levels, 2)
+        return np.where(cuts == NO_CUT, n_levels, 1 + (cuts < n_levels))
 
 
 def _require(holds: Any, part: str) -> None:

@@ -13,7 +13,7 @@ from incomplete.kernels import Floats, Ints
 from incomplete.ruleset import Between, Condition, IsGap, OneOf, RuleSet
 from incomplete.table import Attribute
 from incomplete.table.attribute import show
-from incomplete.trees.routing import LEAF, NO_CUT
+from incomplete.trees.routing import LEAF, NO_CUT, n_known_branches
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -44,8 +44,10 @@ def errors(tree: "Tree") -> Floats:
 
 def outcome_condition(attribute: Attribute, cut: int, branch: int) -> Condition:
     """What a row must pass to take one branch of a test."""
-    if branch == (attribute.n_levels if cut == NO_CUT else 2):
+    if branch == n_known_branches(int(cut), attribute.n_levels):
         return IsGap(attribute.name, "not applicable")
+    if cut == attribute.n_levels:
+        return Between(attribute.name, closed="right")
     if cut == NO_CUT:
         return OneOf(attribute.name, (attribute.value(branch),))
     order = () if attribute.is_numeric else tuple(attribute.levels)

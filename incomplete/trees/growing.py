@@ -1,0 +1,135 @@
+"""One depth-first walk grows the tree on its way down, and prunes it on its way up."""
+
+import numpy as np
+
+from incomplete.kernels import Ints, kernel
+from incomplete.trees.choosing import choose_test
+from incomplete.trees.dividing import divide, gather, is_last_child
+from incomplete.trees.pruning import CUT, NO_ROOM, RAISED, expected_errors, prune
+from incomplete.trees.routing import LEAF, NO_CUT, STEPS_AT_ONCE, n_known_branches
+from incomplete.trees.training import SLACK, Sapling, Settings, Tally, Training, largest, total
+
+UNDECIDED = -2  # in place of a test
+DOWN, UP = range(2)
+DONE, PAUSED, MORE_NODES, MORE_CASES, NEW_TEST = range(5)
+
+
+@kernel
+def walk(
+    training: Training,
+    sapling: Sapling,
+    settings: Settings,
+    tally: Tally,
+    most_branches: int,
+    place: Ints,
+) -> int:
+    """Walk on from `place`, which holds a node, a direction and the number of nodes in use.
+
+    Returns why it stopped: the tree is DONE, Ctrl-C gets its turn, an array is full, or the node
+    has a NEW_TEST that needs surrogates.
+    """
+    nodes, cases = sapling.nodes, sapling.cases
+    steps = 0
+    while steps < STEPS_AT_ONCE:
+        v = place[0]
+        node = nodes[v]
+        steps += (16 + node["stop"] - node["start"]) * len(training.codes)
+        if node["top"] + len(sapling.divided) > len(cases):
+            return MORE_CASES
+        if place[1] == DOWN:
+            _weigh(sapling, v)
+            if node["test"] == UNDECIDED:
+                if place[2] + most_branches > len(nodes):
+                    return MORE_NODES
+                place[2] += _sprout(training, sapling, settings, tally, v, place[2])
+                if settings.surrogates and node["test"] != LEAF:
+                    return NEW_TEST
+            if node["test"] != LEAF:
+                divide(training, sapling, v, np.bool_(False))
+                place[0] = node["first_child"]
+                gather(nodes, cases, place[0])
+                continue
+        elif not node["grown"] and _collapses(sapling, v):
+            node["test"] = LEAF
+        elif settings.prune:
+            verdict = prune(training, sapling, settings, v)
+            if verdict == NO_ROOM:
+                return MORE_CASES
+            if verdict == RAISED:
+                node["grown"], place[1] = True, DOWN
+                continue
+            if verdict == CUT:
+                node["test"] = LEAF
+        if node["test"] == LEAF and not node["grown"]:
+            place[2] = node["first_child"]  # every later node was below this one
+        _close(sapling, settings, v)
+        if v == 0:
+            return DONE
+        if is_last_child(nodes, v):
+            place[0], place[1] = node["parent"], UP
+        else:
+            place[0], place[1] = v + 1, DOWN
+            gather(nodes, cases, v + 1)
+    return PAUSED
+
+
+@kernel
+def _weigh(sapling: Sapling, v: int) -> None:
+    counts, cases, node = sapling.counts, sapling.cases, sapling.nodes[v]
+    for k in range(counts.shape[1]):
+        counts[v, k] = 0.0
+    for i in range(node["start"], node["stop"]):
+        counts[v, cases[i]["label"]] += cases[i]["weight"]
+
+
+@kernel
+def _sprout(
+    training: Training, sapling: Sapling, settings: Settings, tally: Tally, v: int, first: int
+) -> int:
+    """Choose node v's test, put its children from `first` on, and return their number."""
+    nodes, counts = sapling.nodes, sapling.counts[v]
+    node = nodes[v]
+    weight = total(counts)
+    node["errors"] = weight - counts[largest(counts)]
+    node["test"], node["cut"], node["first_child"], node["n_children"] = LEAF, NO_CUT, first, 0
+    heavy = weight > 2 * settings.min_weight - SLACK
+    if heavy and node["errors"] >= SLACK and node["depth"] < settings.max_depth:
+        cases = sapling.cases[node["start"] : node["stop"]]
+        node["test"], node["cut"] = choose_test(training, cases, tally, weight, settings.min_weight)
+    if node["test"] == LEAF:
+        return 0
+    n_children = n_known_branches(node["cut"], training.n_levels[node["test"]])
+    n_children += training.columns[node["test"]]["inapplicable"]
+    node["n_children"] = n_children
+    for child in range(first, first + n_children):
+        nodes[child]["parent"], nodes[child]["depth"] = v, node["depth"] + 1
+        nodes[child]["test"], nodes[child]["grown"] = UNDECIDED, False
+    return n_children
+
+
+@kernel
+def _collapses(sapling: Sapling, v: int) -> bool:
+    """Whether the subtree, as it was grown, gets no more training cases right than a leaf."""
+    nodes, counts = sapling.nodes, sapling.counts[v]
+    node = nodes[v]
+    errors = 0.0
+    for child in range(node["first_child"], node["first_child"] + node["n_children"]):
+        errors += nodes[child]["errors"]
+    node["errors"] = errors
+    useless: bool = errors >= total(counts) - counts[largest(counts)] - 1e-3
+    return useless
+
+
+@kernel
+def _close(sapling: Sapling, settings: Settings, v: int) -> None:
+    """Note what pruning will ask of node v when it judges the nodes above."""
+    settled, cases, divided = sapling.settled, sapling.cases, sapling.divided
+    node = sapling.nodes[v]
+    node["grown"] = True
+    if node["test"] == LEAF:
+        node["estimate"] = expected_errors(sapling.counts[v], settings)
+    for k in range(settled.shape[1]):
+        settled[v, k] = 0.0
+    for i in range(node["start"], node["stop"]):
+        if not divided[cases[i]["row"]]:
+            settled[v, cases[i]["label"]] += cases[i]["weight"]

@@ -1,0 +1,89 @@
+"""The best run of buckets, in linear time, from prefix sums.
+
+`rows[t]` and `hits[t]` count the first t buckets, none of which is empty, so the run (s, t) has
+`rows[t] - rows[s]` rows and its confidence is the slope from point s to point t. Each sweep returns
+(s, t), or (0, 0) if no run qualifies. All comparisons are made in integers.
+"""
+
+import numpy as np
+
+from incomplete.kernels import Codes, kernel
+
+
+@kernel
+def best_gain_run(rows: Codes, hits: Codes, numerator: int, denominator: int) -> tuple[int, int]:
+    """The most hits above a share `numerator / denominator` of the rows."""
+    start = stop = lowest_at = lowest = best = 0
+    for t in range(1, len(rows)):
+        gain = denominator * hits[t] - numerator * rows[t]
+        if gain - lowest > best:
+            start, stop, best = lowest_at, t, gain - lowest
+        if gain <= lowest:
+            lowest_at, lowest = t, gain
+    return start, stop
+
+
+@kernel
+def best_support_run(rows: Codes, hits: Codes, numerator: int, denominator: int) -> tuple[int, int]:
+    """The most rows with a confidence of at least `numerator / denominator`."""
+    # A run is worth starting only where the gain so far is lower than ever before.
+    starts = np.empty(len(rows), np.int32)
+    n_starts, lowest = 0, 1
+    for s in range(len(rows)):
+        gain = denominator * hits[s] - numerator * rows[s]
+        if gain < lowest:
+            starts[n_starts], lowest = s, gain
+            n_starts += 1
+    start = stop = 0
+    for t in range(len(rows) - 1, 0, -1):
+        while n_starts:
+            s = starts[n_starts - 1]
+            n_rows, n_hits = rows[t] - rows[s], hits[t] - hits[s]
+            if s < t and denominator * n_hits < numerator * n_rows:
+                break
+            if (n_rows, n_hits) > (rows[stop] - rows[start], hits[stop] - hits[start]):
+                start, stop = s, t
+            n_starts -= 1
+    return start, stop
+
+
+@kernel
+def best_confidence_run(rows: Codes, hits: Codes, min_rows: int) -> tuple[int, int]:
+    """The highest confidence with at least `min_rows` rows."""
+    hull = np.empty(len(rows), np.int32)  # hull[front:back] is the lower hull of the starts
+    front = back = admitted = start = stop = 0
+    for t in range(1, len(rows)):
+        while rows[t] - rows[admitted] >= min_rows:
+            while (
+                back - front > 1
+                and _turn(rows, hits, hull[back - 2], hull[back - 1], admitted) <= 0
+            ):
+                back -= 1
+            hull[back] = admitted
+            back += 1
+            admitted += 1
+        if back == 0:
+            continue
+        while back - front > 1 and _turn(rows, hits, hull[front], hull[front + 1], t) > 0:
+            front += 1
+        s = hull[front]
+        if is_surer(
+            rows[t] - rows[s], hits[t] - hits[s], rows[stop] - rows[start], hits[stop] - hits[start]
+        ):
+            start, stop = s, t
+    return start, stop
+
+
+@kernel
+def is_surer(n_rows: int, n_hits: int, rival_rows: int, rival_hits: int) -> bool:
+    """Whether the confidence is higher than the rival's, or as high on more rows."""
+    ahead = n_hits * rival_rows - rival_hits * n_rows
+    return ahead > 0 or (ahead == 0 and n_rows > rival_rows)
+
+
+@kernel
+def _turn(rows: Codes, hits: Codes, a: int, b: int, c: int) -> int:
+    """Positive if point c lies above the line through a and b."""
+    return int(
+        (rows[b] - rows[a]) * (hits[c] - hits[a]) - (hits[b] - hits[a]) * (rows[c] - rows[a])
+    )

@@ -166,8 +166,8 @@ def _score_cuts(
             low[k] += weights[slots[i], k]
             low_weight += weights[slots[i], k]
         high_weight = known_weight - low_weight
-        step = levels[slots[i + 1] - N_GAP_CODES] - levels[slots[i] - N_GAP_CODES]
-        if step <= resolution or min(low_weight, high_weight) <= least - SLACK:
+        apart = levels[slots[i] - N_GAP_CODES] + resolution < levels[slots[i + 1] - N_GAP_CODES]
+        if not apart or min(low_weight, high_weight) <= least - SLACK:
             continue
         n_cuts += 1
         # No gain exceeds Pearson's chi-square, which takes no logarithms and rules out most cuts.

@@ -117,7 +117,7 @@ def _mimic_by_cut(
             high[k] -= weights[slots[i], k]
         below, above = slots[i] - N_GAP_CODES, slots[i + 1] - N_GAP_CODES
         agreeing = low[largest(low[:-1])] + high[largest(high[:-1])]
-        if agreeing > most + SLACK and levels[above] - levels[below] > resolution:
+        if agreeing > most + SLACK and levels[below] + resolution < levels[above]:
             most = _lead(low, leads, np.int64(0)) + _lead(high, leads, np.int64(1))
             cut = threshold(levels, below, above)
     return most, cut

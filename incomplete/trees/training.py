@@ -155,4 +155,4 @@ def _resolution(attribute: Attribute) -> float:
     if not attribute.is_numeric:
         return 0.0
     steps = attribute.numbers[1:] - attribute.numbers[:-1]
-    return 1e-5 if 2 * np.count_nonzero(steps > 1e-5) >= len(steps) else -1.0
+    return 1e-5 if 2 * np.count_nonzero(steps > 1e-5) >= len(steps) else -np.inf

@@ -57,7 +57,7 @@ class C45Classifier(TreeClassifier):
     Attributes
     ----------
     tree_ : Tree
-        It prints, and has `to_networkx()`. `incomplete.report.draw_tree` draws it.
+        It prints, and has `to_networkx()`. `incomplete.report.trees.draw_tree` draws it.
     rules_ : RuleSet
         One rule a leaf.
 

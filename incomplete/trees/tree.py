@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from incomplete.errors import InputError
 from incomplete.kernels import Bools, Codes, Floats, Ints
@@ -37,7 +38,8 @@ class Tree:
     `tests[v]` is -1 at a leaf. Below `len(attributes)` it is the attribute that node v reads: the
     node has a branch for each level or, if `cuts[v]` is a level's code, one for the values up to
     that level and one for those above. One more branch may follow, for not-applicable cells.
-    From `len(attributes)` on, it counts through `conditions`, which gives one condition a branch.
+    From `len(attributes)` on, it counts through `conditions`, which gives one condition a branch;
+    these exclude one another, and a row's value is missing if it could pass more than one.
 
     A row whose tested value is missing goes down every branch, in proportion to their `weights`.
     If the tree has `surrogates` it follows those instead, or else the heaviest branch. A row that
@@ -149,6 +151,14 @@ class Tree:
         """Nodes have a `weight`, a `prediction` and a `label`; edges have a `condition`."""
         return wording.as_graph(self)
 
+    def surrogate_tests(self) -> pd.DataFrame:
+        """Where a `node`'s value is missing: `if` a row passes this, it is to `follow` that branch.
+
+        The lowest `rank` that has an answer decides. `agreement` is the share of the node's
+        training rows, of those with its value known, that the surrogate sends the same way.
+        """
+        return wording.stand_ins(self)
+
     def __repr__(self) -> str:
         return self.to_text(MOST_PRINTED)
 
@@ -159,8 +169,8 @@ class Tree:
             return training_codes(codes, attribute, trained)
         codes = np.full(table.n_rows, UNSEEN, np.int32)
         for branch, condition in enumerate(self.conditions[test - len(self.attributes)]):
-            codes[(codes == UNSEEN) & condition.possible(table)] = MISSING
-            codes[condition.sure(table)] = branch
+            possible = condition.possible(table)
+            codes[possible] = np.where(codes[possible] == UNSEEN, branch, MISSING)
         return codes
 
     @cached_property

@@ -1,12 +1,13 @@
 """A tree for people to read: as text, as rules and as a graph."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from math import floor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from incomplete.errors import counted
 from incomplete.kernels import Floats, Ints
@@ -65,6 +66,11 @@ def condition_of(tree: "Tree", node: int) -> Condition:
     return listed[branch]
 
 
+def tested(tree: "Tree", node: int) -> str:
+    """The columns that a node reads."""
+    return ", ".join(map(str, condition_of(tree, tree.children[node]).columns))
+
+
 def depth_first(tree: "Tree") -> Iterator[int]:
     waiting = [0]
     while waiting:
@@ -73,14 +79,29 @@ def depth_first(tree: "Tree") -> Iterator[int]:
         waiting.extend(reversed(range(tree.children[node], tree.children[node + 1])))
 
 
-def summaries(tree: "Tree") -> list[str]:
+def summaries(tree: "Tree", shorten: Callable[[str], str] = str) -> list[str]:
     """`good (30.96/1.0)` for each node: its prediction, its weight and the part that is wrong."""
     return [
-        f"{show(prediction)} ({_rounded(weight)}{f'/{_rounded(wrong)}' if wrong > 1e-6 else ''})"
+        f"{shorten(show(prediction))} ({_rounded(weight)}"
+        + (f"/{_rounded(wrong)})" if wrong > 1e-6 else ")")
         for prediction, weight, wrong in zip(
             predictions(tree), tree.weights, errors(tree), strict=True
         )
     ]
+
+
+def stand_ins(tree: "Tree") -> pd.DataFrame:
+    tests, branches, agreements = tree.surrogates
+    rows = []
+    for node, rank in np.argwhere(tests[..., 0] >= 0).tolist():
+        a, cut, start = tests[node, rank].tolist()
+        attribute = tree.attributes[a]
+        leads = branches[start : start + n_known_branches(cut, attribute.n_levels) + 1]
+        for found in np.flatnonzero(leads >= 0).tolist():
+            child = tree.children[node] + leads[found]
+            words = outcome_condition(attribute, cut, found), condition_of(tree, child)
+            rows.append((node, rank + 1, *map(str, words), agreements[node, rank]))
+    return pd.DataFrame(rows, columns=["node", "rank", "if", "follow", "agreement"])
 
 
 def as_text(tree: "Tree", most: int | None) -> str:
@@ -94,8 +115,8 @@ def as_text(tree: "Tree", most: int | None) -> str:
         )
         ending = f": {leaves[node]}" if tree.tests[node] == LEAF else ""
         lines.append(f"{indent}{condition_of(tree, node)}{ending}")
-    if len(lines) < tree.n_nodes - 1:
-        lines.append(f"... and {counted(tree.n_nodes - 1 - len(lines), 'more line')}.")
+    if most is not None and most < tree.n_nodes - 1:
+        lines.append(f"... and {counted(tree.n_nodes - 1 - most, 'more line')}.")
     size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, {counted(tree.n_nodes, 'node')}"
     return "\n".join([*lines, "", f"{size}, depth {tree.depths[-1]:,}"])
 
@@ -140,7 +161,7 @@ def as_graph(tree: "Tree") -> "nx.DiGraph[int]":
     labels = summaries(tree)
     for node, prediction in enumerate(predictions(tree)):
         if tree.tests[node] != LEAF:
-            labels[node] = ", ".join(map(str, condition_of(tree, tree.children[node]).columns))
+            labels[node] = tested(tree, node)
         graph.add_node(
             node, label=labels[node], prediction=prediction, weight=float(tree.weights[node])
         )

@@ -75,6 +75,10 @@ def approximate(
     *,
     alpha: float | Fraction | None = None,
     beta: float | Fraction = 0,
+    implicator: str = "lukasiewicz",
+    aggregation: str | None = None,
+    owa: str | None = None,
+    n_neighbors: int = 20,
 ) -> Approximation:
     """Which rows surely belong to each class, and which may.
 
@@ -91,6 +95,16 @@ def approximate(
         it or more. The result is in `lower`. The default is 1 - `beta`.
     beta : number from 0 to below 0.5
         Variable precision: the error allowed. K(x) meets a class that makes up more than this.
+    implicator : "lukasiewicz", "kleene-dienes", "reichenbach", "goedel" or "goguen"
+        Under a graded relation R, row x is in a lower approximation as far as R(x, y) implies,
+        for all y, that y is in the class. Classes are crisp, so the first three agree: a row
+        outside gives 1 - R. Under the last two it gives 0 unless R is 0.
+    aggregation : "product" or "min"
+        What "for all y" means. The default is the relation's own: the product of valued tolerance,
+        or for `FuzzyCloseness` the minimum of fuzzy-rough sets.
+    owa : "linear", "exponential" or "reciprocal"
+        Soften the minimum and the maximum into weighted means over the `n_neighbors` closest rows,
+        so that one noisy row cannot decide them.
 
     >>> X = pd.DataFrame({"fever": ["high", "high", None, "none"], "cough": [1, 0, 0, 0]})
     >>> approximate(X, ["flu", "flu", "flu", "well"], "tolerance").lower["flu"].tolist()
@@ -104,8 +118,14 @@ def approximate(
     if relation.graded:
         if (kind, alpha, beta) != ("singleton", None, 0):
             raise InputError(f"kind, alpha and beta are for crisp relations, not {relation!r}.")
-        lower, upper = graded_approximations(table, target, relation)
+        lower, upper = graded_approximations(
+            table, target, relation, implicator, aggregation, owa, n_neighbors
+        )
         reached = upper > 0
+    elif (implicator, aggregation, owa, n_neighbors) != ("lukasiewicz", None, None, 20):
+        raise InputError(
+            f"implicator, aggregation and owa are for graded relations, not {relation!r}."
+        )
     else:
         least, most = _thresholds(alpha, beta)
         concepts = Concepts(relation.neighbourhoods(table, target.codes), target)

@@ -4,6 +4,7 @@ from incomplete.relations.base import Relation
 from incomplete.relations.cells import Cells
 from incomplete.relations.characteristic import Characteristic
 from incomplete.relations.consistent_blocks import consistent_blocks
+from incomplete.relations.fuzzy_closeness import FuzzyCloseness
 from incomplete.relations.fuzzy_similarity import FuzzySimilarity
 from incomplete.relations.indiscernibility import Indiscernibility
 from incomplete.relations.similarity import Similarity
@@ -12,6 +13,7 @@ from incomplete.relations.tolerance import LimitedTolerance, Tolerance
 __all__ = [
     "Cells",
     "Characteristic",
+    "FuzzyCloseness",
     "FuzzySimilarity",
     "Indiscernibility",
     "LimitedTolerance",

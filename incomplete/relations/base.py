@@ -12,6 +12,7 @@ from incomplete.errors import InputError, LimitError
 from incomplete.kernels import Bools, Codes, Floats, Ints
 from incomplete.relations.cells import AttributeRelation, Cells, symbol_codes, symbols_of
 from incomplete.relations.neighbourhoods import Neighbourhoods
+from incomplete.relations.space import Space
 from incomplete.table import Attribute, Table, encode, encode_labelled
 from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
 
@@ -39,6 +40,8 @@ class Relation(ABC):
 
     graded: ClassVar[bool] = False
     """Whether `relates` gives degrees from 0 to 1, and not just True or False."""
+    aggregation: ClassVar[str] = "product"
+    """How approximations join the degrees of many rows: by "product", or by "min" and max."""
     by_equality: ClassVar[bool] = False
     """A promise that different known values are never related, so they need not be compared."""
     monotone: ClassVar[bool] = True
@@ -111,6 +114,25 @@ class Relation(ABC):
         np.fill_diagonal(degrees, 1)
         return degrees
 
+    def space(self, table: Table, new: Table | None = None) -> Space | None:
+        """The rows as points, if degrees follow from distances. The engines then search a tree."""
+        return None
+
+    def blocks(self, table: Table) -> Iterator[Floats]:
+        """Every degree, a run of rows at a time. The diagonal is that of two equal rows."""
+        if (space := self.space(table)) is not None:
+            yield from space.blocks()
+            return
+        self.check(table)
+        rows, step = np.arange(table.n_rows), max(1, _PAIRS_AT_ONCE // 8 // table.n_rows)
+        for start in range(0, table.n_rows, step):
+            x, y = np.broadcast_arrays(rows[start : start + step, None], rows)
+            block = self.admits(table, x.ravel(), y.ravel()).reshape(x.shape).astype(np.float64)
+            for attribute, codes in zip(table.attributes, table.codes, strict=True):
+                cells = codes[start : start + step, None], codes[None, :]
+                block = self.combine(block, self.degrees(attribute, codes, *cells))
+            yield block
+
     def neighbourhoods(self, table: Table, classes: Codes | None = None) -> Neighbourhoods:
         return Neighbourhoods(self, table, self.on_attributes(table, classes))
 
@@ -128,7 +150,7 @@ class Relation(ABC):
         code = symbol_codes(attribute)
         found, total = [], 0
         for x, y in self._pairs_to_compare(attribute):
-            degrees = self._degrees(attribute, codes, code[x], code[y])
+            degrees = self.degrees(attribute, codes, code[x], code[y])
             related = degrees > 0
             found.append([each[related] for each in np.broadcast_arrays(x, y, degrees)])
             total += len(found[-1][0])
@@ -151,7 +173,7 @@ class Relation(ABC):
         """Levels x gap codes: whether that gap passes a rule's test for that value."""
         code = symbol_codes(attribute)
         return (
-            self._degrees(attribute, codes, code[:-N_GAP_CODES, None], code[None, -N_GAP_CODES:])
+            self.degrees(attribute, codes, code[:-N_GAP_CODES, None], code[None, -N_GAP_CODES:])
             > 0
         )
 
@@ -165,7 +187,8 @@ class Relation(ABC):
             for start in range(0, len(symbols), step):
                 yield symbols[start : start + step, None], symbols
 
-    def _degrees(self, attribute: Attribute, column: Codes, x: Codes, y: Codes) -> Floats:
+    def degrees(self, attribute: Attribute, column: Codes, x: Codes, y: Codes) -> Floats:
+        """`relates` on two arrays of codes, with not-applicable cells taken care of."""
         degrees = self.relates(Cells(attribute, x, column), Cells(attribute, y, column))
         return np.where((x == NOT_APPLICABLE) | (y == NOT_APPLICABLE), x == y, degrees)
 

@@ -6,6 +6,7 @@ from functools import partial
 from incomplete.errors import InputError, unknown_name
 from incomplete.relations.base import Relation
 from incomplete.relations.characteristic import Characteristic
+from incomplete.relations.fuzzy_closeness import FuzzyCloseness
 from incomplete.relations.fuzzy_similarity import FuzzySimilarity
 from incomplete.relations.indiscernibility import Indiscernibility
 from incomplete.relations.similarity import Similarity
@@ -20,6 +21,7 @@ RELATIONS: dict[str, Callable[[], Relation]] = {
     "characteristic": Characteristic,
     "attribute-concept": partial(Characteristic, Gap.ATTRIBUTE_CONCEPT),
     "fuzzy-similarity": FuzzySimilarity,
+    "fuzzy-closeness": FuzzyCloseness,
 }
 
 

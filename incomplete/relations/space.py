@@ -12,7 +12,8 @@ import numpy as np
 
 from incomplete.kernels import Bools, Codes, Floats, Ints, kernel
 
-LUKASIEWICZ, MINIMUM, PRODUCT, MEAN = range(4)
+T_NORMS = ("lukasiewicz", "min", "product", "mean")
+_MINIMUM, _PRODUCT, _MEAN = 1, 2, 3
 ROUNDING = 1e-12  # 1 - 1/3 - 2/3 leaves a little, which must not relate two rows
 
 _FAN = 32
@@ -38,7 +39,7 @@ class Space(NamedTuple):
 
     rows: Points
     queries: Points
-    t_norm: int
+    t_norm: int  # its place in `T_NORMS`
     gaussian: bool
 
     def blocks(self) -> Iterator[Floats]:
@@ -47,19 +48,19 @@ class Space(NamedTuple):
         tree = _grow(self.rows, np.arange(n_rows), np.zeros(n_rows, np.int32))
         for run in self._runs(_PAIRS_AT_ONCE // n_rows):
             queries = self.queries.take(run)
-            degrees = np.empty((len(queries.position), tree.n_leaves * _FAN))
+            degrees = np.empty((len(queries.position), tree.n_leaves, _FAN))
             _score_leaves(tree, queries, self.t_norm, self.gaussian, degrees)
-            yield degrees[:, :n_rows]
+            yield degrees.reshape(len(degrees), -1)[:, :n_rows]
 
     def search(self, classes: Codes, lists: Codes, own: Ints, best: Floats) -> None:
         """Raise `best[query, list]`, which falls, to the largest degrees of rows in that list.
 
-        A query is the row `own[query]`, which is passed over, or else -1. Its class c, or -1,
-        chooses the lists: the rows of class k go to `lists[c, k]`, or nowhere if that is -1.
+        A query is the row `own[query]`, which is passed over; -1 marks a new row, which counts as
+        of class 0. For a query of class c, rows of class k go to `lists[c, k]`, or nowhere if -1.
         """
         order = _arrange(self.rows.position, classes)
         tree = _grow(self.rows, order, classes[order])
-        kinds = np.where(own >= 0, classes[own], -1)
+        kinds = np.where(own >= 0, classes[own], 0)
         for run in self._runs(len(own)):
             queries = self.queries.take(run)
             _search(
@@ -177,10 +178,10 @@ def closeness(distance: float, gaussian: bool) -> float:
 
 @kernel
 def _join(so_far: float, degree: float, t_norm: int) -> float:
-    """Sums are only clipped, or turned into a mean, by `_finish`."""
-    if t_norm == MINIMUM:
+    """Łukasiewicz's sum is left unclipped, since the mean is made from it too."""
+    if t_norm == _MINIMUM:
         return min(so_far, degree)
-    return so_far * degree if t_norm == PRODUCT else so_far + (degree - 1)
+    return so_far * degree if t_norm == _PRODUCT else so_far + (degree - 1)
 
 
 @kernel
@@ -190,21 +191,25 @@ def _score(
     """The degree between a query and each of a node's boxes."""
     edges, to_gap, has_gap = tree.edges, tree.to_gap, tree.has_gap
     top, n_attributes = _high(tree, node), edges.shape[1]
-    for i in range(_FAN):
+    boxes = range(len(out))  # a loop of constant length would be unrolled, and not vectorised
+    for i in boxes:
         out[i] = 1.0
     for a in range(n_attributes):
         at, at_gap = queries.position[q, a], queries.to_gap[q, a]
         if at != at:
-            for i in range(_FAN):
+            for i in boxes:
                 out[i] = _join(out[i], to_gap[node, a, i], t_norm)
-        else:
-            for i in range(_FAN):
-                distance = max(edges[node, a, i] - at, at - edges[top, a, i], 0.0)
-                degree = max(closeness(distance, gaussian), at_gap if has_gap[node, a, i] else 0.0)
-                out[i] = _join(out[i], degree, t_norm)
-    share = 1 / max(n_attributes, 1) if t_norm == MEAN else 1.0
-    if t_norm != PRODUCT:
-        for i in range(_FAN):
+        elif gaussian:
+            for i in boxes:
+                near = closeness(max(edges[node, a, i] - at, at - edges[top, a, i], 0.0), True)
+                out[i] = _join(out[i], max(near, at_gap * has_gap[node, a, i]), t_norm)
+        else:  # apart, because exp cannot be vectorised
+            for i in boxes:
+                near = closeness(max(edges[node, a, i] - at, at - edges[top, a, i], 0.0), False)
+                out[i] = _join(out[i], max(near, at_gap * has_gap[node, a, i]), t_norm)
+    share = 1 / max(n_attributes, 1) if t_norm == _MEAN else 1.0
+    if t_norm != _PRODUCT:
+        for i in boxes:
             degree = 1 - (1 - out[i]) * share
             out[i] = degree if degree > ROUNDING else 0.0
 
@@ -215,8 +220,7 @@ def _score_leaves(
 ) -> None:
     for leaf in range(tree.n_leaves):
         for q in range(len(degrees)):
-            out = degrees[q, leaf * _FAN : (leaf + 1) * _FAN]
-            _score(tree, leaf, queries, q, t_norm, gaussian, out)
+            _score(tree, leaf, queries, q, t_norm, gaussian, degrees[q, leaf])
 
 
 @kernel
@@ -235,7 +239,11 @@ def _search(
 ) -> None:
     """Depth first, the most promising box first, past every box that cannot improve the list."""
     children, last = tree.children, best.shape[2] - 1
-    degrees, bounds, nodes = np.empty(_FAN), np.empty(16 * _FAN), np.empty(16 * _FAN, np.int64)
+    degrees, bounds, nodes = (
+        np.empty(children.shape[1]),
+        np.empty(16 * _FAN),
+        np.empty(16 * _FAN, np.int64),
+    )
     for q in range(len(best)):
         for k in range(len(tree.roots)):
             into = lists[q, k]

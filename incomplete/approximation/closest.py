@@ -1,0 +1,154 @@
+"""Each row's largest degrees with the rows of each class, and the approximations made of them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from incomplete.errors import LimitError, check_choice, check_number
+from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.kernels.grouping import group_rows
+from incomplete.relations import Relation
+from incomplete.relations.neighbourhoods import Pairs
+from incomplete.relations.space import Space, insert
+from incomplete.table import Table
+from incomplete.table.gaps import N_GAP_CODES
+
+OWA_WEIGHTS = ("linear", "exponential", "reciprocal")
+MOST_DEGREES = 500_000_000  # rows x classes x neighbours
+_MOST_LISTED_LEVELS = 1_000  # beyond it, a list of the related values could outgrow the table
+
+
+def check_owa(owa: str | None, n_neighbors: int) -> None:
+    check_choice("owa", owa, [None, *OWA_WEIGHTS])
+    check_number("n_neighbors", n_neighbors, 1, whole=True)
+
+
+def owa_weights(owa: str | None, k: int) -> Floats:
+    """Weights for k values, which fall with the rank and sum to 1."""
+    ranks = np.arange(1.0, k + 1)
+    weights = {"linear": k + 1 - ranks, "exponential": 0.5**ranks, "reciprocal": 1 / ranks}
+    chosen = weights[owa] if owa else (ranks == 1).astype(np.float64)
+    return chosen / (chosen.sum() or 1)
+
+
+def soft_extremes(
+    best: Floats, sizes: Ints, owa: str | None, strict: bool = False
+) -> tuple[Floats, Floats]:
+    """Lower and upper approximations from `best[row, class]`, the largest degrees, falling.
+
+    `sizes` counts each class's rows. With `strict`, any degree above 0 rules a class out.
+    """
+    n_rows, n_classes, k = best.shape
+    lower, upper = np.empty((2, n_rows, n_classes))
+    for c, size in enumerate(sizes):
+        inside, outside = (
+            owa_weights(owa, min(k, size)),
+            owa_weights(owa, min(k, sum(sizes) - size)),
+        )
+        upper[:, c] = best[:, c, : len(inside)] @ inside
+        rivals = np.zeros((n_rows, 1, k))
+        _merge_others(best, c, rivals)
+        against = rivals[:, 0, : len(outside)]
+        lower[:, c] = 1 - (against > 0 if strict else against) @ outside
+    return lower.clip(0, 1), upper.clip(0, 1)
+
+
+def closest(table: Table, classes: Codes, relation: Relation, k: int) -> Floats:
+    """Rows x classes x k: each row's largest degrees, among them the 1 that it has with itself."""
+    space = relation.space(table)
+    if space is None:
+        return _closest_of_pairs(*related_pairs(table, classes, relation), classes, k)
+    groups, examples = equal_rows(table, classes)
+    best = new_lists(table.n_rows, classes, k)[: len(examples)]
+    best[np.arange(len(examples)), classes[examples], 0] = 1
+    space = space._replace(queries=space.rows.take(examples))
+    space.search(classes, _list_a_class(classes), examples, best)
+    return best[groups]
+
+
+def closest_to_new(space: Space, classes: Codes, k: int) -> Floats:
+    """The same for the queries of a space, which are not among its rows."""
+    best = new_lists(len(space.queries.position), classes, k)
+    space.search(classes, _list_a_class(classes), np.full(len(best), -1), best)
+    return best
+
+
+def related_pairs(table: Table, classes: Codes, relation: Relation) -> tuple[Ints, Iterator[Pairs]]:
+    """Each row's group, and the pairs of groups with a degree above 0, a run at a time."""
+    few_levels = all(attribute.n_levels <= _MOST_LISTED_LEVELS for attribute in table.attributes)
+    reads_classes = type(relation).on_attribute is not Relation.on_attribute
+    if reads_classes or ((relation.by_equality or few_levels) and relation.space(table) is None):
+        found = relation.neighbourhoods(table, classes)
+        return found.groups, found.pairs()
+    return np.arange(table.n_rows), _pairs_of_blocks(relation.blocks(table))
+
+
+def equal_rows(table: Table, classes: Codes) -> tuple[Ints, Ints]:
+    """Each row's group of equal rows of one class, and a row of each group."""
+    return group_rows([classes, *(table.codes + N_GAP_CODES)], table.n_rows)
+
+
+def count_classes(groups: Ints, classes: Codes) -> Floats:
+    """Groups x classes: the number of rows."""
+    sizes = np.zeros((groups.max() + 1, classes.max() + 1))
+    np.add.at(sizes, (groups, classes), 1.0)
+    return sizes
+
+
+def new_lists(n_rows: int, classes: Codes, k: int) -> Floats:
+    shape = (n_rows, int(classes.max()) + 1, min(k, len(classes)))
+    if np.prod(shape, dtype=float) > MOST_DEGREES:
+        raise LimitError(
+            f"Rows x classes x n_neighbors is limited to {MOST_DEGREES:,}, and is "
+            f"{shape[0]:,} x {shape[1]:,} x {shape[2]:,}."
+        )
+    return np.zeros(shape)
+
+
+def _list_a_class(classes: Codes) -> Codes:
+    n_classes = classes.max() + 1
+    return np.tile(np.arange(n_classes, dtype=np.int32), (n_classes, 1))
+
+
+def _pairs_of_blocks(blocks: Iterator[Floats]) -> Iterator[Pairs]:
+    start = 0
+    for block in blocks:
+        x, y = np.divmod(np.flatnonzero(block), block.shape[1])
+        yield x + start, y, block[x, y]
+        start += len(block)
+
+
+def _closest_of_pairs(groups: Ints, pairs: Iterator[Pairs], classes: Codes, k: int) -> Floats:
+    sizes = count_classes(groups, classes)
+    best, alike = new_lists(len(groups), classes, k)[: len(sizes)], np.zeros(len(sizes))
+    for x, y, degrees in pairs:
+        _insert_pairs(x, y, degrees, sizes, best)
+        alike[x[x == y]] = degrees[x == y]
+    # A row was listed at the degree of two equal rows. That entry gives way to a 1.
+    best, own = best[groups], (np.arange(len(groups)), classes)
+    listed = best[own]
+    moved = listed[:, :-1] > alike[groups, None]
+    listed[:, 1:] = np.where(moved, listed[:, :-1], listed[:, 1:])
+    listed[:, 0] = 1
+    best[own] = listed
+    return best
+
+
+@kernel
+def _insert_pairs(x: Ints, y: Ints, degrees: Floats, sizes: Floats, best: Floats) -> None:
+    for pair in range(len(x)):
+        for c in range(sizes.shape[1]):
+            for _ in range(int(sizes[y[pair], c])):
+                if degrees[pair] <= best[x[pair], c, -1]:
+                    break
+                insert(best, x[pair], c, degrees[pair])
+
+
+@kernel
+def _merge_others(best: Floats, own: int, rivals: Floats) -> None:
+    for row in range(len(best)):
+        for c in range(best.shape[1]):
+            for rank in range(best.shape[2] if c != own else 0):
+                if best[row, c, rank] <= rivals[row, 0, -1]:
+                    break
+                insert(rivals, row, 0, best[row, c, rank])

@@ -12,6 +12,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from incomplete.io.writing import replacing
+from incomplete.report.wording import shortened
 
 P = ParamSpec("P")
 
@@ -57,7 +58,7 @@ def new_figure(width: float, height: float) -> Figure:
 def label(name: object, most: int = 28) -> str:
     """A name on one line, cut in the middle if it is long."""
     text = " ".join("".join(c if c.isprintable() else " " for c in str(name)).split())
-    return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+    return shortened(text, most)
 
 
 def figure_bytes(figure: Figure, form: str = "svg") -> bytes:

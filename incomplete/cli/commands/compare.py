@@ -1,0 +1,136 @@
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Context, Option
+
+from incomplete.cli.source import Source, reads_table
+from incomplete.cli.terminal import note, progress, say, show_frame
+from incomplete.errors import InputError
+
+if TYPE_CHECKING:
+    from incomplete.experiments import Comparison
+
+Names = list[str] | None
+
+# Where the library's name for an option differs.
+_PARAMETERS = {
+    "treatments": "imputers",
+    "learners": "classifiers",
+    "score": "scoring",
+    "folds": "cv",
+    "seed": "random_state",
+    "jobs": "n_jobs",
+}
+
+
+@reads_table
+def compare(
+    context: Context,
+    source: Source,
+    out: Annotated[
+        Path | None, Option(help="A folder for report.html, the tables, and runs to resume from.")
+    ] = None,
+    treatments: Annotated[
+        Names, Option("--treatment", "--imputer", help="Such as none,mean,knn. See --list.")
+    ] = None,
+    learners: Annotated[
+        Names, Option("--learner", "--classifier", help="Such as rules,c45,lem2. See --list.")
+    ] = None,
+    list_names: Annotated[bool, Option("--list", help="List treatments and learners.")] = False,
+    no_target: Annotated[bool, Option("--no-target", help="Compare imputers alone.")] = False,
+    score: Annotated[str | None, Option(help="A scikit-learn scorer, such as accuracy.")] = None,
+    folds: Annotated[int | None, Option(min=2, help="Folds to cross-validate in (10).")] = None,
+    repeats: Annotated[int | None, Option(min=1, help="Shuffles of the folds (1).")] = None,
+    groups: Annotated[str | None, Option(help="A column whose groups stay in one fold.")] = None,
+    rates: Annotated[Names, Option("--rate", help="Shares of cells to hide: 0,0.2,0.4.")] = None,
+    mechanisms: Annotated[Names, Option("--mechanism", help="mcar, mar, mnar or block.")] = None,
+    masks: Annotated[int | None, Option(min=1, help="Masks for each rate (1).")] = None,
+    gaps_in: Annotated[str | None, Option(help="Hide cells in train, test or both.")] = None,
+    drivers: Annotated[Names, Option("--driver", help="A column that drives mar.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="Of folds, masks and methods (0).")] = None,
+    jobs: Annotated[int | None, Option(help="The most processes (one a core).")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+) -> None:
+    """Find the best way to treat the gaps. FILE is a table, or a study in TOML."""
+    given = {name: value for name, value in locals().items() if name not in ("context", "source")}
+    options = {name: value for name, value in given.items() if value or type(value) is int}
+    tables = {"": source}
+    if source.file and source.file.suffix.lower() == ".toml":
+        from incomplete.cli.study import read_study
+
+        tables, from_file = read_study(context, source)
+        options = from_file | options
+    if options.pop("list_names", False):
+        _list_names()
+    else:
+        _run(tables, options.pop("no_target", False), _for_library(options))
+
+
+def _for_library(options: dict[str, Any]) -> dict[str, Any]:
+    for name in ("treatments", "learners", "mechanisms", "rates"):
+        if isinstance(options.get(name), list):
+            words = ",".join(options[name]).casefold().split(",")
+            options[name] = [word.strip() for word in words if word.strip()]
+    try:
+        if "rates" in options:
+            options["rates"] = [
+                float(rate.removesuffix("%")) / (100 if "%" in rate else 1)
+                for rate in options["rates"]
+            ]
+    except ValueError:
+        raise InputError(f"A rate is a share such as 0.2, not {options['rates']}.") from None
+    return {_PARAMETERS.get(name, name): value for name, value in options.items()}
+
+
+def _run(tables: dict[str, Source], no_target: bool, options: dict[str, Any]) -> None:
+    from incomplete import experiments
+    from incomplete.experiments import ranking, result
+    from incomplete.report import wording
+
+    out, command = options.get("out"), shlex.join(["incomplete", *sys.argv[1:]])
+    if out and out.is_file():
+        raise InputError(f"--out names a folder, but {out} is a file.")
+    for source in tables.values():
+        for name in (*result.FILES, *ranking.FILES) if out else ():
+            source.check_output(Path(str(out), name))
+    data = {name: source.load("none" if no_target else "any") for name, source in tables.items()}
+    found: Any
+    if len(data) > 1:
+        with progress("Comparing") as update:
+            found = experiments.compare_tables(data, progress=update, **options)
+        show_frame(wording.fitted(wording.ranking_table(found.summary)))
+        say("\n" + wording.paragraphs(found.verdict))
+        reading = {}
+    else:
+        (table,) = data.values()
+        with progress("Comparing") as update:
+            found = experiments.compare(table.X, table.y, progress=update, **options)
+        _show(found)
+        reading = {"notes": table.notes}
+    if out:
+        note(f"\nWrote {found.save(out, command=command, **reading)} and its tables.")
+    else:
+        note("\nAdd --out FOLDER for the full report.")
+
+
+def _show(result: "Comparison") -> None:
+    from incomplete.report import wording
+
+    if result.n_reused:
+        note(f"Reused {result.n_reused:,} of {len(result.scores):,} runs from an earlier start.")
+    say(f"\nMean {result.metric} over {result.scores['fold'].nunique()} folds")
+    show_frame(wording.fitted(wording.short_table(result.summary)))
+    if len(result.recovery):
+        say("\nHidden cells, averaged over the masks")
+        show_frame(wording.fitted(wording.filling_table(result.scores)))
+    say("\n" + result.remarks())
+
+
+def _list_names() -> None:
+    from incomplete.experiments import CLASSIFIERS, REGRESSORS, TREATMENTS
+    from incomplete.report.wording import paragraphs
+
+    kinds = {"Treatments": TREATMENTS, "Classifiers": CLASSIFIERS, "Regressors": REGRESSORS}
+    say(paragraphs(*(f"{kind}: {', '.join(names)}" for kind, names in kinds.items())))

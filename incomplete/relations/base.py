@@ -64,6 +64,12 @@ class Relation(ABC):
     def check(self, table: Table) -> None:  # noqa: B027
         """Raise an error if the relation's options do not fit the table."""
 
+    def check_monotone(self) -> None:
+        if not self.monotone:
+            raise InputError(
+                f"{self!r} has no reducts, because one more column can bring two rows closer."
+            )
+
     def matrix(self, X: Any, y: Any = None, *, inverse: bool = False) -> pd.DataFrame:
         """Rows x rows, where row x holds the neighbourhood of x: booleans, or degrees.
 
@@ -173,8 +179,7 @@ class Relation(ABC):
         """Levels x gap codes: whether that gap passes a rule's test for that value."""
         code = symbol_codes(attribute)
         return (
-            self.degrees(attribute, codes, code[:-N_GAP_CODES, None], code[None, -N_GAP_CODES:])
-            > 0
+            self.degrees(attribute, codes, code[:-N_GAP_CODES, None], code[None, -N_GAP_CODES:]) > 0
         )
 
     def _pairs_to_compare(self, attribute: Attribute) -> Iterator[tuple[Ints, Ints]]:

@@ -1,5 +1,7 @@
 """Classifiers made of rules."""
 
 from incomplete.rules.lem2 import LEM2Classifier
+from incomplete.rules.modlem import MODLEMClassifier
+from incomplete.rules.reduct_rules import ReductRuleClassifier
 
-__all__ = ["LEM2Classifier"]
+__all__ = ["LEM2Classifier", "MODLEMClassifier", "ReductRuleClassifier"]

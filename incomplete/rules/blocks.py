@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incomplete.errors import LimitError
-from incomplete.kernels import Bits, Codes, Floats, Ints, Ragged, kernel
+from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, Ragged, kernel
 from incomplete.kernels.bitset import bit, n_words, unite_rows
 from incomplete.relations.cells import AttributeRelation
 from incomplete.ruleset import Between, Condition, IsGap, OneOf
@@ -24,6 +24,7 @@ class Values(NamedTuple):
     sizes: Ints
     columns: Ints
     symbols: Ints
+    is_gap: Bools
 
 
 class Ladders(NamedTuple):
@@ -154,8 +155,8 @@ def _values(table: Table, parts: Sequence[AttributeRelation], ordered: list[bool
     sizes = [len(symbols) for symbols in tested]
     if sum(sizes) * table.n_rows > 8 * MOST_BLOCK_BYTES:
         raise LimitError(
-            f"Column {table.names[np.argmax(sizes)]!r} has {max(sizes):,} values, and values x rows "
-            f"is limited to {8 * MOST_BLOCK_BYTES:,}. Leave it out, or merge its rare values."
+            f"Column {table.names[np.argmax(sizes)]!r} has {max(sizes):,} values, and the limit "
+            f"on values x rows is {8 * MOST_BLOCK_BYTES:,}. Leave it out, or merge its rare values."
         )
     rows = np.zeros((sum(sizes), n_words(table.n_rows)), np.uint64)
     for part, symbols, start in zip(parts, tested, np.cumsum([0, *sizes]), strict=False):
@@ -167,7 +168,9 @@ def _values(table: Table, parts: Sequence[AttributeRelation], ordered: list[bool
             slots[used] = np.arange(len(used))
             unite_rows(slots[part.symbols], len(used) + 1, start + near.owners, items, rows)
     counts = np.bitwise_count(rows).sum(axis=1, dtype=np.int64)
-    return Values(rows, counts, np.repeat(np.arange(len(sizes)), sizes), np.concatenate(tested))
+    columns, symbols = np.repeat(np.arange(len(sizes)), sizes), np.concatenate(tested)
+    n_levels = np.array([attribute.n_levels for attribute in table.attributes])
+    return Values(rows, counts, columns, symbols, symbols >= n_levels[columns])
 
 
 def _symbols_to_test(n_levels: int, part: AttributeRelation, has_ladders: bool) -> Ints:

@@ -25,6 +25,9 @@ class LEM2Classifier(CoveringModel):
         rows certain it takes alpha = 0.5, and says so in `rules_.notes`.
     specificity : bool
         Whether a rule's vote is multiplied by its number of conditions.
+    sharpness : number of at least 1
+        Where no rule matches, each votes by the share of its conditions that hold, to this power.
+        LERS has 1, which lets many distant rules outvote a near miss.
 
     Attributes
     ----------
@@ -48,10 +51,12 @@ class LEM2Classifier(CoveringModel):
         relation: Relation | str = "similarity",
         rules: str | float = "auto",
         specificity: bool = True,
+        sharpness: float = 4,
     ):
         self.relation = relation
         self.rules = rules
         self.specificity = specificity
+        self.sharpness = sharpness
 
     def _grower(self) -> Grow:
         return grow_lem2

@@ -1,20 +1,20 @@
 """From the approximations of each class to voting rules: what LEM2 and MODLEM share."""
 
 import warnings
-from typing import Any, Self
 
 import numpy as np
 
 from incomplete.approximation.approximate import why_empty
 from incomplete.approximation.crisp import Concepts, exactly
 from incomplete.errors import DataWarning, InputError, counted, listing
-from incomplete.kernels import Bools
+from incomplete.kernels import Bools, Ragged
 from incomplete.relations import Cells, Relation
 from incomplete.relations.names import as_crisp
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.rules.blocks import Blocks
 from incomplete.rules.covering import Grow, cover
 from incomplete.rules.voting import VotingModel
+from incomplete.ruleset import Condition
 from incomplete.table import Table, Target
 from incomplete.table.gaps import MISSING
 
@@ -25,66 +25,63 @@ class CoveringModel(VotingModel):
     relation: Relation | str
     rules: str | float
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Induce the rules. Rows without a class are left out."""
+    def _induce(self, table: Table, target: Target) -> None:
         relation = as_crisp(self.relation, type(self).__name__)
         grow = self._grower()
-        table, target = self._encode_labelled(X, y)
         kept, notes = informative_rows(table, relation)
         rows, classes = table.take(kept), target.take(kept)
 
         blocks = Blocks(rows, relation.on_attributes(rows, classes.codes))
         neighbourhoods = Neighbourhoods(relation, rows, blocks.parts)
-        goals = self._goals(Concepts(neighbourhoods, classes), rows, classes, notes)
+        goals = goals_of(self.rules, Concepts(neighbourhoods, classes), rows, classes, notes)
+        ids: dict[Condition, int] = {}
         premises, concluded, matched = [], [], []
         for k in range(target.n_classes):
             for tests, covered in cover(blocks, neighbourhoods, goals[:, k], grow):
-                premises.append(blocks.premise(tests))
+                premises.append([ids.setdefault(each, len(ids)) for each in blocks.premise(tests)])
                 concluded.append(k)
                 matched.append(np.bincount(classes.codes[covered], minlength=target.n_classes))
 
         self._keep_voters(
-            premises,
+            list(ids),
+            Ragged.from_lists(premises),
             np.array(concluded, int)[:, None] == np.arange(target.n_classes),
             np.array(matched, float).reshape(-1, target.n_classes),
             (table, target, relation),
             f"{type(self).__name__.removesuffix('Classifier')} under {relation!r}",
             notes,
         )
-        return self
 
     def _grower(self) -> Grow:
         raise NotImplementedError
 
-    def _goals(self, concepts: Concepts, table: Table, target: Target, notes: list[str]) -> Bools:
-        """Rows x classes: the concept approximations to cover."""
-        if self.rules == "possible":
-            return concepts.upper("concept")
-        if self.rules not in ("auto", "certain"):
-            if not (isinstance(self.rules, float | int) and 0 < self.rules <= 1):
-                raise InputError(
-                    "rules must be 'auto', 'certain', 'possible' or a share above 0 and up to 1, "
-                    f"not {self.rules!r}."
-                )
-            return concepts.lower("concept", exactly(self.rules))
-        lower = concepts.lower("concept")
-        if self.rules == "certain":
-            for reason in why_empty(table, target, lower, concepts.counts > 0):
-                warnings.warn(reason, DataWarning, stacklevel=3)
-                notes.append(reason)
-            return lower
-        thin = lower.sum(axis=0) < THIN * target.sizes
-        if thin.any():
-            lower[:, thin] = concepts.lower("concept", exactly(ALPHA))[:, thin]
-            notes.append(
-                f"Under half of the rows of {listing(target.classes[thin].tolist())} are certain, so "
-                "those rules describe the rows where the class is probable."
+
+def goals_of(
+    rules: str | float, concepts: Concepts, table: Table, target: Target, notes: list[str]
+) -> Bools:
+    """Rows x classes: the concept approximations that the rules describe. It may add a note."""
+    if rules == "possible":
+        return concepts.upper("concept")
+    if rules not in ("auto", "certain"):
+        if not (isinstance(rules, float | int) and 0 < rules <= 1):
+            raise InputError(
+                "rules must be 'auto', 'certain', 'possible' or a share above 0 and up to 1, "
+                f"not {rules!r}."
             )
-        return lower
-
-
-THIN = 0.5
-ALPHA = 0.5
+        return concepts.lower("concept", exactly(rules))
+    lower = concepts.lower("concept")
+    thin = lower.sum(axis=0) < target.sizes / 2
+    if rules == "certain":
+        for reason in why_empty(table, target, lower, concepts.counts > 0):
+            warnings.warn(reason, DataWarning, stacklevel=2)
+            notes.append(reason)
+    elif thin.any():
+        lower[:, thin] = concepts.lower("concept", exactly(0.5))[:, thin]
+        notes.append(
+            f"Under half of the rows of {listing(target.classes[thin].tolist())} are certain, so "
+            "those rules describe the rows where the class is probable."
+        )
+    return lower
 
 
 def informative_rows(table: Table, relation: Relation) -> tuple[Bools, list[str]]:

@@ -1,12 +1,16 @@
 """LERS voting, for rule sets in which several rules, or none, may match a row."""
 
 from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from incomplete.kernels import Bools, Floats, Ragged
+from incomplete.errors import check_number
+from incomplete.kernels import Bools, Floats, Ragged, kernel
 from incomplete.kernels.bitset import unpack
+from incomplete.kernels.grouping import group_rows
 from incomplete.relations import Relation
 from incomplete.rules.model import RuleModel
 from incomplete.ruleset import Condition, OneOf, RuleSet
@@ -21,20 +25,38 @@ class VotingModel(RuleModel):
 
     Strength counts the training rows of the class that the rule matches, and specificity its
     conditions. Only if no rule matches do the rules vote in part, by the share of their conditions
-    that hold. Ties go to the larger class. `predict_proba` gives shares of the vote.
+    that hold, to the power `sharpness`. Ties go to the larger class. `predict_proba` gives shares
+    of the vote.
     """
 
     specificity: bool
+    sharpness: float
     strengths_: Floats  # rules x classes
     class_shares_: Floats
 
-    def support(self, X: object) -> Floats:
+    def fit(self, X: Any, y: Any) -> Self:
+        """Induce the rules. Rows without a class are left out."""
+        return self._fit_table(*self._encode_labelled(X, y))
+
+    def _fit_table(self, table: Table, target: Target) -> Self:
+        check_number("sharpness", self.sharpness, 1)
+        self.attributes_, self.classes_ = table.attributes, target.classes
+        self.class_shares_ = target.sizes / target.sizes.sum()
+        self._induce(table.compact(), target)
+        return self
+
+    def _induce(self, table: Table, target: Target) -> None:
+        """Find the rules, and hand them to `_keep_voters`."""
+        raise NotImplementedError
+
+    def support(self, X: Any) -> Floats:
         """Rows x classes: the votes themselves."""
         return self._support(self._encode_new(X))[0]
 
     def _keep_voters(
         self,
-        premises: Sequence[Sequence[Condition]],
+        conditions: Sequence[Condition],
+        premises: Ragged,
         concluded: Bools,
         matched: Floats,
         training: tuple[Table, Target, Relation],
@@ -45,20 +67,20 @@ class VotingModel(RuleModel):
         table, target, relation = training
         strengths = matched * concluded
         order = np.argsort(-strengths.sum(axis=1), kind="stable")
+        which, examples = group_rows(concluded.T.astype(np.int32), len(concluded))
         labels = target.classes.astype(object)
-        rules = RuleSet.from_rules(
-            (premises[rule] for rule in order),
-            ([OneOf(target.name, tuple(labels[concluded[rule]]))] for rule in order),
-            {
-                "strength": strengths.sum(axis=1)[order].astype(np.int64),
-                "matched": matched.sum(axis=1)[order].astype(np.int64),
-            },
+        conclusions = [OneOf(target.name, tuple(labels[concluded[rule]])) for rule in examples]
+        measures = {"strength": strengths.sum(axis=1), "matched": matched.sum(axis=1)}
+        rules = RuleSet(
+            (*conditions, *conclusions),
+            premises.take(order),
+            Ragged(np.arange(len(order) + 1), (len(conditions) + which[order]).astype(np.int32)),
+            pd.DataFrame({name: each[order].astype(np.int64) for name, each in measures.items()}),
             title=title,
             notes=tuple(notes),
         )
         self._keep_rules(rules.count_rows(table, target.as_table()), table, relation)
         self.strengths_ = strengths[order]
-        self.class_shares_ = target.sizes / target.sizes.sum()
 
     def _probabilities(self, table: Table) -> Floats:
         support, _ = self._support(table)
@@ -79,12 +101,34 @@ class VotingModel(RuleModel):
             reached = add_votes(premises, blocks, everyone, votes, support[rows])
             complete[rows] = unpack(reached, n_rows)
             if not complete[rows].all():
-                # A partial vote is a sum over conditions, so each can vote as a rule of its own.
-                shares = np.zeros((len(blocks), votes.shape[1]))
-                np.add.at(shares, premises.items, (votes / lengths)[premises.owners])
-                singles = Ragged(np.arange(len(blocks) + 1), np.arange(len(blocks), dtype=np.int32))
-                add_votes(singles, blocks, everyone & ~reached, shares, support[rows])
+                rest = np.flatnonzero(~complete[rows])
+                passes = np.ascontiguousarray(unpack(blocks, n_rows)[:, rest])
+                partial = _partial_votes(premises, passes, votes, float(self.sharpness))
+                support[rows][rest] = partial.T
         return support, complete
 
     def _basis_without_rules(self, table: Table) -> NDArray[np.str_]:
         return np.where(self._support(table)[0].any(axis=1), "partial match", "fallback")
+
+
+@kernel
+def _partial_votes(premises: Ragged, passes: Bools, votes: Floats, sharpness: float) -> Floats:
+    """Classes x rows, from `passes`, which is conditions x rows."""
+    n_rows = passes.shape[1]
+    support = np.zeros((votes.shape[1], n_rows))
+    held = np.empty(n_rows, np.uint32)
+    factors = np.empty(len(passes) + 1)
+    for rule in range(len(votes)):
+        start, stop = premises.offsets[rule], premises.offsets[rule + 1]
+        held[:] = 0
+        for item in range(start, stop):
+            passing = passes[premises.items[item]]
+            for row in range(n_rows):
+                held[row] += passing[row]
+        for n_held in range(stop - start + 1):
+            factors[n_held] = (n_held / (stop - start)) ** sharpness
+        for k in range(votes.shape[1]):
+            if votes[rule, k]:
+                for row in range(n_rows):
+                    support[k, row] += votes[rule, k] * factors[held[row]]
+    return support

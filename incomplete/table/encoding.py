@@ -26,7 +26,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         array = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
         array = check_array(array, dtype=None, ensure_all_finite=False)
         names = getattr(X, "columns", [f"x{position}" for position in range(array.shape[1])])
-        return pd.DataFrame(array, columns=list(names))
+        frame = pd.DataFrame(array, columns=list(names))
+        return frame.infer_objects() if isinstance(X, list | tuple) else frame
     if 0 in X.shape:
         raise InputError(f"The table has no {'columns' if len(X) else 'rows'}.")
     if not X.columns.is_unique:
@@ -91,7 +92,7 @@ def _distinct(name: Hashable, column: pd.Series) -> tuple[NDArray[Any], NDArray[
         raise InputError(f"Column {name!r} holds lists or the like, not single values.") from None
     if column.dtype.kind in "Mm":
         times = pd.DatetimeIndex(values) if column.dtype.kind == "M" else pd.TimedeltaIndex(values)
-        return found, times.values
+        return found, _naive(times)
     return found, np.asarray(values, dtype=None if column.dtype.kind in "iuf" else object)
 
 
@@ -160,14 +161,19 @@ def _rank(
 def _native(name: Hashable, values: NDArray[Any]) -> NDArray[Any]:
     """Numbers, dates or durations that were kept as objects, in a NumPy dtype."""
     if all(isinstance(value, date) for value in values):
-        return pd.to_datetime(values, utc=True).values
+        return _naive(pd.to_datetime(values, utc=True))
     if all(isinstance(value, timedelta) for value in values):
-        return pd.to_timedelta(values).values
+        return pd.to_timedelta(values).to_numpy()
     for value in values:
         if not isinstance(value, Real | Decimal | np.bool_):
             raise InputError(f"Column {name!r} was numeric in training, but holds {value!r}.")
     numbers = np.array(values.tolist())
     return numbers if numbers.dtype.kind in "iuf" else numbers.astype(np.float64)
+
+
+def _naive(times: Any) -> NDArray[Any]:
+    """Times as NumPy keeps them: in UTC, without a zone."""
+    return np.asarray(times.tz_convert(None) if getattr(times, "tz", None) else times)
 
 
 def _measure(values: NDArray[Any]) -> str:

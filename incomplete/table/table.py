@@ -1,7 +1,7 @@
 """The encoded table, on which every algorithm works."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from incomplete.errors import unknown_name
 from incomplete.kernels import Bools, Codes, Floats, Ints
 from incomplete.table.attribute import Attribute
-from incomplete.table.gaps import NOT_APPLICABLE
+from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +71,17 @@ class Table:
     def take(self, rows: Ints | Bools | slice) -> "Table":
         """Some rows, with the whole table's levels."""
         return Table(self.attributes, np.ascontiguousarray(self.codes[:, rows]), self.index[rows])
+
+    def compact(self) -> "Table":
+        """The same rows, without the numeric levels that `take` has left unused."""
+        attributes, codes = list(self.attributes), self.codes.copy()
+        for a, attribute in enumerate(self.attributes):
+            if attribute.is_numeric:
+                used = np.bincount(codes[a][codes[a] >= 0], minlength=attribute.n_levels) > 0
+                if not used.all():
+                    attributes[a] = replace(attribute, levels=attribute.levels[used])
+                    codes[a] = attribute.lookup(used.cumsum() - 1, range(-N_GAP_CODES, 0))[codes[a]]
+        return Table(tuple(attributes), codes, self.index)
 
     def select(self, positions: Sequence[int]) -> "Table":
         """Some attributes."""

@@ -11,7 +11,7 @@ _CREDITS = {
     "vote": "Congressional Quarterly Almanac 1984; donated by Jeff Schlimmer",
     "soybean": "R. S. Michalski and R. L. Chilausky; donated by Ming Tan and Jeff Schlimmer",
     "labor": "Collective Bargaining Review, Labour Canada; donated by Stan Matwin",
-    "breast-w": "William H. Wolberg, University of Wisconsin Hospitals; donated by Olvi Mangasarian",
+    "breast-w": "W. H. Wolberg, University of Wisconsin Hospitals; donated by Olvi Mangasarian",
     "zoo": "Richard Forsyth",
 }
 NAMES = tuple(_CREDITS)
@@ -28,10 +28,8 @@ def load(name: str, **options: Any) -> Dataset:
     """
     if name not in NAMES:
         raise unknown_name("bundled table", name, NAMES)
+    if name == "zoo":
+        options.setdefault("index", "animal")
     data = read_table(Path(__file__).with_name("tables") / f"{name}.arff", **options)
     credit = f"Source: {_CREDITS[name]} (UCI Machine Learning Repository)."
-    X, y = data.X, data.y
-    if name == "zoo" and "animal" in X:
-        X = X.set_index("animal")
-        y = None if y is None else y.set_axis(X.index)
-    return replace(data, X=X, y=y, notes=(*data.notes, credit))
+    return replace(data, notes=(*data.notes, credit))

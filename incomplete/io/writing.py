@@ -13,6 +13,8 @@ from typing import Any
 
 import pandas as pd
 
+from incomplete.errors import InputError
+
 _FORMULA = re.compile(r"\s*[=+\-@]\s*\S")
 _SIGNED_NUMBER = re.compile(r"\s*[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
 
@@ -41,6 +43,12 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
         if final.exists():
             shutil.copymode(final, draft)
         draft.replace(final)
+
+
+def check_not_input(path: str | PathLike[str], source: Path | None) -> None:
+    """Refuse to write over `source`, under any of its names."""
+    if source and source.is_file() and Path(path).exists() and source.samefile(path):
+        raise InputError(f"{path} is the input file. Choose another name for the output.")
 
 
 def write_text(path: str | PathLike[str], text: str) -> None:

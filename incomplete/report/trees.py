@@ -20,7 +20,7 @@ from incomplete.trees.wording import condition_of, summaries, tested
 
 # In inches, as are the axes.
 ROW, SPACE, BAR = 0.3, 0.12, 0.5
-MOST_DEPTH = 12
+MOST_DEPTH = 20
 GREY = "#8a939c"
 
 
@@ -37,14 +37,15 @@ class _Item:
 
 
 @picture
-def draw_tree(tree: Tree, max_nodes: int = 60) -> Figure:
+def draw_tree(tree: Tree, max_leaves: int = 64) -> Figure:
     """Draw a fitted model's `tree_`.
 
     A branch is as thick as the training weight that took it. Each leaf has a bar of its class
-    shares. Of a large tree the `max_nodes` heaviest nodes are drawn, and the rest are counted.
+    shares. Of a large tree the heaviest `max_leaves` ends are drawn, to a depth of 20, and
+    the rest are counted.
     """
-    check_number("max_nodes", max_nodes, 1, 1000, whole=True)
-    shown = _heaviest(tree, max_nodes)
+    check_number("max_leaves", max_leaves, 1, 500, whole=True)
+    shown = _heaviest(tree, max_leaves)
     items = _items(tree, shown)
     width, height = _place(tree, items)
     title = f"{label(tree.target)}: {counted(tree.n_leaves, 'leaf', 'leaves')}"
@@ -79,13 +80,23 @@ def draw_tree(tree: Tree, max_nodes: int = 60) -> Figure:
     return figure
 
 
-def _heaviest(tree: Tree, most: int) -> list[int]:
-    """Nodes that hang together from the root, in breadth-first order."""
+def _heaviest(tree: Tree, most_rows: int) -> list[int]:
+    """Nodes that hang together from the root, in breadth-first order.
+
+    A leaf takes a row, and so does the note on a node's hidden branches.
+    """
     shown, waiting = [], [(0.0, 0)]
-    while waiting and len(shown) < most:
+    n_hidden, n_rows = np.diff(tree.children), 1
+    while waiting:
         _, node = heappop(waiting)
+        if node:
+            adds_row = n_hidden[tree.parents[node]] > 1
+            if n_rows + adds_row > most_rows:
+                continue
+            n_rows += adds_row
+            n_hidden[tree.parents[node]] -= 1
         shown.append(node)
-        if tree.depths[node] < MOST_DEPTH or tree.n_nodes <= most:
+        if tree.depths[node] < MOST_DEPTH:
             for child in range(tree.children[node], tree.children[node + 1]):
                 heappush(waiting, (-tree.weights[child], child))
     return sorted(shown)

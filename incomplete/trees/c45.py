@@ -25,6 +25,8 @@ from incomplete.trees.training import (
 )
 from incomplete.trees.tree import Tree
 
+_OPTIONS = ("min_samples_leaf", "confidence", "prune", "subtree_raising", "max_depth", "gaps")
+
 
 class C45Classifier(TreeClassifier):
     """Quinlan's C4.5 decision tree. At its defaults it grows the tree that Weka's J48 does.
@@ -101,8 +103,11 @@ class C45Classifier(TreeClassifier):
 
         Weights that average less than 1, as those of boosting do, are scaled up to average 1.
         """
-        table, target = self._encode_labelled(X, y, sample_weight)
-        self.tree_ = grow_c45(table, target, **self.get_params())
+        return self._fit_table(*self._encode_labelled(X, y, sample_weight))
+
+    def _fit_table(self, table: Table, target: Target) -> Self:
+        self.attributes_, self.classes_ = table.attributes, target.classes
+        self.tree_ = grow_c45(table, target, **{name: getattr(self, name) for name in _OPTIONS})
         return self
 
 

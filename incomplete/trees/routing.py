@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.kernels import Bools, Codes, Floats, Ints, kernel
 from incomplete.table import Attribute
 from incomplete.table.gaps import GAP_CODES, MISSING, N_GAP_CODES, NOT_APPLICABLE
 
@@ -27,10 +27,12 @@ class Surrogates(NamedTuple):
     def none(cls) -> "Surrogates":
         return cls(np.empty((0, 0, 3), np.int32), np.empty(0, np.int32), np.empty((0, 0)))
 
-    def take(self, nodes: Ints) -> "Surrogates":
+    def take(self, nodes: Ints, leaves: Bools) -> "Surrogates":
+        """Those of some nodes, of which some have become leaves."""
         if len(self.tests) == 0:
             return self
-        return Surrogates(self.tests[nodes], self.branches, self.agreements[nodes])
+        tests = np.where(leaves[:, None, None], -1, self.tests[nodes])
+        return Surrogates(tests, self.branches, self.agreements[nodes])
 
 
 def training_codes(codes: Codes, attribute: Attribute, trained: Attribute) -> Codes:

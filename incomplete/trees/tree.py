@@ -140,7 +140,7 @@ class Tree:
             weights=self.weights[nodes],
             values=self.values[nodes],
             conditions=tuple(self.conditions[each] for each in used),
-            surrogates=self.surrogates.take(nodes),
+            surrogates=self.surrogates.take(nodes, tests == LEAF),
         )
 
     def to_text(self, most: int | None = None) -> str:
@@ -236,11 +236,15 @@ class Tree:
         _require(agreements.ndim == 2 and len(agreements) == self.n_nodes, "surrogates")
         _require(tests.shape == (*agreements.shape, 3) and branches.ndim == 1, "surrogates")
         attributes, cuts, starts = tests.reshape(-1, 3).T
+        n_branches = np.repeat(np.diff(self.children), tests.shape[1])
         _require((attributes >= -1) & (attributes < len(self.attributes)), "surrogates")
         used = attributes >= 0
         stops = starts[used] + self._n_outcomes(attributes[used], cuts[used]) + 1
         _require((starts[used] >= 0) & (stops <= len(branches)), "surrogates")
-        _require(branches >= -1, "surrogates")
+        for start, stop, most in zip(starts[used], stops, n_branches[used], strict=True):
+            _require(
+                branches[start:stop].min() >= -1 and branches[start:stop].max() < most, "surrogates"
+            )
 
     def _n_outcomes(self, tests: Codes, cuts: Codes) -> Ints:
         """The number of branches of each test, not counting one for not-applicable cells."""

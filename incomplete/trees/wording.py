@@ -113,7 +113,8 @@ def as_text(tree: "Tree", most: int | None) -> str:
         indent = "|   " * min(depth, MOST_INDENTED) + (
             f"[{depth}] " if depth > MOST_INDENTED else ""
         )
-        ending = f": {leaves[node]}" if tree.tests[node] == LEAF else ""
+        number = f" [node {node}]" if len(tree.surrogates.tests) else ""  # to look them up by
+        ending = f": {leaves[node]}" if tree.tests[node] == LEAF else number
         lines.append(f"{indent}{condition_of(tree, node)}{ending}")
     if most is not None and most < tree.n_nodes - 1:
         lines.append(f"... and {counted(tree.n_nodes - 1 - most, 'more line')}.")

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from incomplete.cli.source import Source, reads_table
-from incomplete.cli.terminal import note, say
+from incomplete.cli.terminal import note, say, show_frame
 
 
 @reads_table
@@ -46,6 +46,12 @@ def tree(
     else:
         say(model.tree_.to_text(most))
         note("A leaf shows its class (training rows/those of another class).")
+    if surrogates:
+        stand_ins = model.tree_.surrogate_tests()
+        say("\nSurrogates, for a row that lacks the value that a node tests (the root is 0):")
+        show_frame(stand_ins[:most])
+        if most and len(stand_ins) > most:
+            say(f"... and {len(stand_ins) - most:,} more.")
     if most and (model.get_n_leaves() if rules else model.tree_.n_nodes - 1) > most:
         note("Add --all to print the rest, or --max-depth for a smaller tree.")
     if plot:

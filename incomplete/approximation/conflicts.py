@@ -1,10 +1,10 @@
 """What a reduct must keep apart, and how much of it a set of columns fails to."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from incomplete.errors import InputError, check_choice
 from incomplete.kernels import Bools, Codes, Ints, kernel
@@ -13,6 +13,8 @@ from incomplete.relations import Relation
 from incomplete.relations.cells import AttributeRelation
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.table import Table
+
+Rows = NDArray[np.uint32]  # unsigned, so that kernels index without a test for negatives
 
 KEEPS = ("lower", "decisions", "neighbourhoods")
 
@@ -26,8 +28,17 @@ class Failure(NamedTuple):
 
 class _Partition(NamedTuple):
     failure: Failure
-    rows: Codes  # those of groups that hold a conflict
-    groups: Codes
+    rows: Rows  # those of groups that hold a conflict
+    groups: Rows
+
+
+class _Demands(NamedTuple):
+    """By distinct row."""
+
+    classes: Rows
+    copies: Codes
+    watched: Bools  # rows x classes
+    allowed: Ints  # the watched rows that all the columns together let in
 
 
 class Conflicts:
@@ -38,6 +49,7 @@ class Conflicts:
     - "neighbourhoods": all that are outside it now.
 
     In each case the rows of some classes are `watched` by x, and it must gain none of those.
+    Equal rows of one class are merged, and sorted by class and then by their cells.
     """
 
     def __init__(self, table: Table, classes: Codes | None, relation: Relation, keep: str | None):
@@ -46,124 +58,116 @@ class Conflicts:
         check_choice("keep", keep, KEEPS)
         if classes is None and keep != "neighbourhoods":
             raise InputError(f"A reduct that keeps {keep!r} needs the classes, y.")
-        self.table, self.relation = table, relation
-        self.parts = relation.on_attributes(table, classes)
+        parts = relation.on_attributes(table, classes)
         if classes is None or keep == "neighbourhoods":
             classes = np.zeros(table.n_rows, np.int32)
-        self.classes = classes
-        self._members = classes[:, None] == np.arange(classes.max() + 1)
-        self._labels = _equivalence_labels(self.parts)
-        self._path: list[tuple[int, _Partition]] = []
+        self.merged, rows = group_rows([classes, *(part.symbols for part in parts)], table.n_rows)
+        self.parts = [part.take(rows) for part in parts]
+        self.classes = classes[rows]
+        self._table, self._relation = table.take(rows), relation
+        copies = np.bincount(self.merged).astype(np.int32)
+        members = self.classes[:, None] == np.arange(classes.max() + 1)
+        self._weights = members * copies[:, None].astype(np.float64)
+        self._labels = [_equivalence(part) for part in self.parts]
 
-        counts = self._counts(range(table.n_attributes))
-        self.watched: Bools = (
-            np.ones_like(self._members) if keep == "neighbourhoods" else counts == 0
-        )
+        counts = self._counts(range(len(parts)), np.arange(len(rows)))
+        self.watched: Bools = np.ones_like(members) if keep == "neighbourhoods" else counts == 0
         if keep == "lower":
-            self.watched &= ~((counts > 0) & ~self._members).any(axis=1, keepdims=True)
-        self._allowed: Ints = (counts * self.watched).sum(axis=1)
+            self.watched &= ~((counts > 0) & ~members).any(axis=1, keepdims=True)
+        allowed = np.einsum("ij,ij->i", counts, self.watched)
+        self._demands = _Demands(self.classes.astype(np.uint32), copies, self.watched, allowed)
+        nothing = np.zeros(len(rows), np.uint32)
+        self._path = [(-1, self._split(np.arange(len(rows), dtype=np.uint32), nothing, nothing))]
 
     def __call__(self, columns: Sequence[int]) -> Failure:
-        if self._labels is not None:
-            return self._refined(self._labels, columns)
-        gained = (self._counts(columns) * self.watched).sum(axis=1) - self._allowed
-        return Failure(int(gained.sum()), int(np.count_nonzero(gained)))
+        # Columns on which the relation is an equivalence just split groups, which is cheap. Only
+        # the groups that they leave in conflict are searched for related pairs.
+        splitting = [a for a in columns if self._labels[a] is not None]
+        failure, rows, _ = self._partition(splitting)
+        if failure.pairs == 0 or len(splitting) == len(columns):
+            return failure
+        _, copies, watched, allowed = (each[rows] for each in self._demands)
+        counts = self._counts(columns, rows.astype(np.int64))
+        gained = np.einsum("ij,ij->i", counts, watched) - allowed
+        return Failure(int(gained @ copies), int(copies[gained > 0].sum()))
 
-    @cached_property
-    def distinct(self) -> Ints:
-        """One row for each combination of cells and class."""
-        return group_rows(
-            [self.classes, *(part.symbols for part in self.parts)], len(self.classes)
-        )[1]
-
-    def _counts(self, columns: Sequence[int]) -> Ints:
-        """Rows x classes: the make-up of each neighbourhood under some columns."""
-        if self._labels is not None:
-            groups, _ = group_rows([self._labels[a] for a in columns], len(self.classes))
-            width = self._members.shape[1]
-            counts = np.bincount(
-                groups * width + self.classes, minlength=(groups.max() + 1) * width
-            )
-            return counts.reshape(-1, width).take(groups, axis=0)
-        parts = [self.parts[a] for a in columns]
-        found = Neighbourhoods(self.relation, self.table.select(columns), parts)
-        return found.sums(self._members.astype(np.float64)).astype(np.int64)
-
-    def _refined(self, labels: list[Codes], columns: Sequence[int]) -> Failure:
-        """Under an equivalence one more column only splits groups, so build on the last answer."""
-        if not self._path:
-            nothing = np.zeros(len(self.classes), np.int32)
-            self._path.append(
-                (-1, self._split(np.arange(len(nothing), dtype=np.int32), nothing, nothing))
-            )
-        for depth, a in enumerate(columns, 1):
-            last = self._path[depth - 1][1]
-            if not last.failure.pairs:
-                return last.failure
-            if depth == len(self._path) or self._path[depth][0] != a:
-                self._path[depth:] = [(a, self._split(last.rows, last.groups, labels[a]))]
-        return self._path[len(columns)][1].failure
-
-    def _split(self, rows: Codes, groups: Codes, labels: Codes) -> _Partition:
-        n_labels, span = int(labels.max()) + 1, int(groups.max()) + 1
-        if span * n_labels > 16 * len(rows) + 2**16:  # too many combinations to list
-            groups = group_rows([groups, labels[rows]], len(rows))[0].astype(np.int32)
-            labels, n_labels, span = np.zeros_like(labels), 1, len(rows)
-        kept = np.empty((2, len(rows)), np.int32)
-        slots = np.full((span, n_labels), -1, np.int32)
-        size, pairs, spoilt = _split_groups(
-            rows, groups, labels, slots, self.classes, self.watched, self._allowed, kept
+    def _counts(self, columns: Sequence[int], rows: Ints) -> Ints:
+        """Rows x classes: the make-up of each neighbourhood, among `rows` and under `columns`."""
+        labels = [self._labels[a] for a in columns]
+        weights = self._weights.take(rows, axis=0)
+        if any(each is None for each in labels):
+            parts = [self.parts[a].take(rows) for a in columns]
+            found = Neighbourhoods(self._relation, self._table.select(columns).take(rows), parts)
+            return found.sums(weights).astype(np.int64)
+        groups, _ = group_rows(
+            [each[rows].view(np.int32) for each in labels if each is not None], len(rows)
         )
+        return np.column_stack([np.bincount(groups, each)[groups] for each in weights.T]).astype(
+            np.int64
+        )
+
+    def _partition(self, columns: list[int]) -> _Partition:
+        """Split by each column in turn, starting from what the last call has in common."""
+        for depth, a in enumerate(columns, 1):
+            last, labels = self._path[depth - 1][1], self._labels[a]
+            if labels is None or last.failure.pairs == 0:
+                return last
+            if depth == len(self._path) or self._path[depth][0] != a:
+                self._path[depth:] = [(a, self._split(last.rows, last.groups, labels))]
+        return self._path[len(columns)][1]
+
+    def _split(self, rows: Rows, groups: Rows, labels: Rows) -> _Partition:
+        n_labels, n_groups = int(labels.max()) + 1, int(groups.max()) + 1
+        if n_groups * n_labels > 16 * len(rows) + 2**16:  # too many combinations to list
+            both = [groups.view(np.int32), labels[rows].view(np.int32)]
+            groups = group_rows(both, len(rows))[0].astype(np.uint32)
+            labels, n_labels, n_groups = np.zeros_like(labels), 1, len(rows)
+        kept = np.empty((2, len(rows)), np.uint32)
+        slots = np.zeros((n_groups, n_labels), np.uint32)
+        size, pairs, spoilt = _split_groups(rows, groups, labels, slots, self._demands, kept)
         return _Partition(Failure(pairs, spoilt), kept[0, :size], kept[1, :size])
 
 
-def _equivalence_labels(parts: Sequence[AttributeRelation]) -> list[Codes] | None:
+def _equivalence(part: AttributeRelation) -> Rows | None:
     """If the relation is an equivalence on these rows, each cell's class of it."""
-    labels = []
-    for part in parts:
-        present = np.zeros(part.related.size, np.bool_)
-        present[part.symbols] = True
-        x, y = part.related.owners, part.related.items
-        x, y = x[present[x] & present[y]], y[present[x] & present[y]]
-        label = np.arange(len(present), dtype=np.int32)
-        np.minimum.at(label, x, y)
-        if (label[x] != label[y]).any() or len(x) != (np.bincount(label[present]) ** 2).sum():
-            return None
-        labels.append(part.symbols if len(x) == present.sum() else label[part.symbols])
-    return labels
+    present = np.bincount(part.symbols, minlength=part.related.size) > 0
+    x, y = part.related.owners, part.related.items
+    x, y = x[present[x] & present[y]], y[present[x] & present[y]]
+    label = np.arange(len(present), dtype=np.int32)
+    np.minimum.at(label, x, y)
+    if (label[x] != label[y]).any() or len(x) != (np.bincount(label[present]) ** 2).sum():
+        return None
+    return label.take(part.symbols).view(np.uint32)
 
 
 @kernel
 def _split_groups(
-    rows: Codes,
-    groups: Codes,
-    labels: Codes,
-    slots: Codes,
-    classes: Codes,
-    watched: Bools,
-    allowed: Ints,
-    kept: Codes,
+    rows: Rows, groups: Rows, labels: Rows, slots: Rows, demands: _Demands, kept: Rows
 ) -> tuple[int, int, int]:
-    """Split by `labels`, and put the rows of groups still in conflict, and their groups, in `kept`."""
-    counts = np.zeros((min(slots.size, len(rows)), watched.shape[1]), np.int32)
-    n_groups = 0
-    for i, row in enumerate(rows):
-        if slots[groups[i], labels[row]] < 0:
-            slots[groups[i], labels[row]] = n_groups
-            n_groups += 1
-        kept[1, i] = slots[groups[i], labels[row]]
-        counts[kept[1, i], classes[row]] += 1
-    in_conflict = np.zeros(n_groups, np.bool_)
+    """Split by `labels`. `kept` gets the rows of groups still in conflict, and their groups."""
+    classes, copies, watched, allowed = demands
+    counts = np.zeros((min(slots.size, len(rows)) + 1, watched.shape[1]), np.int32)
+    kept_rows, split = kept[0], kept[1]
+    n_groups = np.uint32(0)
+    for i in range(len(rows)):
+        row = rows[i]
+        slot = slots[groups[i], labels[row]]
+        n_groups += np.uint32(slot == 0)
+        slot = slot if slot else np.uint32(n_groups)
+        slots[groups[i], labels[row]] = split[i] = slot
+        counts[slot, classes[row]] += copies[row]
+    in_conflict = np.zeros(n_groups + 1, np.bool_)
     pairs, spoilt = 0, 0
-    for i, row in enumerate(rows):
+    for i in range(len(rows)):
+        row = rows[i]
         gained = -allowed[row]
         for k in range(watched.shape[1]):
-            gained += watched[row, k] * counts[kept[1, i], k]
-        pairs += gained
-        spoilt += gained > 0
-        in_conflict[kept[1, i]] |= gained > 0
+            gained += watched[row, k] * counts[split[i], k]
+        pairs += gained * copies[row]
+        spoilt += (gained > 0) * copies[row]
+        in_conflict[split[i]] |= gained > 0
     size = 0
-    for i, row in enumerate(rows):
-        kept[0, size], kept[1, size] = row, kept[1, i]
-        size += in_conflict[kept[1, i]]
+    for i in range(len(rows)):
+        kept_rows[size], split[size] = rows[i], split[i]
+        size += in_conflict[split[i]]
     return size, pairs, spoilt

@@ -14,6 +14,7 @@ MOST_ENTRIES = 50_000
 
 def discerning_row(conflicts: Conflicts, row: int) -> Bools:
     """Columns x rows: which columns tell `row` from each row that it must stay apart from."""
+    row = conflicts.merged[row]
     watched = conflicts.watched[row, conflicts.classes]
     apart = np.array(
         [~part.neighbours_of(part.symbols[row])[part.symbols[watched]] for part in conflicts.parts]
@@ -23,25 +24,25 @@ def discerning_row(conflicts: Conflicts, row: int) -> Bools:
 
 def discerning_sets(conflicts: Conflicts) -> Bools:
     """Columns x entries: a reduct is a minimal set of columns that meets every entry."""
-    rows, n_columns = conflicts.distinct, len(conflicts.parts)
-    if n_columns > MOST_COLUMNS or len(rows) > MOST_ROWS:
+    n_rows, n_columns = len(conflicts.classes), len(conflicts.parts)
+    if n_columns > MOST_COLUMNS or n_rows > MOST_ROWS:
         raise LimitError(
             f"Listing all reducts is limited to {MOST_COLUMNS} columns and {MOST_ROWS:,} distinct "
-            f"rows, and the table has {n_columns:,} and {len(rows):,}. Find one reduct, or the core."
+            f"rows, and the table has {n_columns:,} and {n_rows:,}. Find one reduct instead."
         )
-    # `distinct` is sorted by class and then by cells, so a class is a run of rows, and a row
+    # Rows are sorted by class and then by cells, so a class is a run of rows, and a row
     # differs from the last in few columns: only those columns' bits need rewriting.
-    symbols = np.array([part.symbols[rows] for part in conflicts.parts])
-    starts = np.searchsorted(conflicts.classes[rows], np.arange(conflicts.watched.shape[1] + 1))
-    differences = np.zeros(len(rows), np.uint64)
+    symbols = np.array([part.symbols for part in conflicts.parts])
+    starts = np.searchsorted(conflicts.classes, np.arange(conflicts.watched.shape[1] + 1))
+    differences = np.zeros(n_rows, np.uint64)
     entries, size = np.empty(MOST_ENTRIES, np.uint64), 0
     last = np.full(n_columns, -1)
-    for x in np.flatnonzero(conflicts.watched[rows].any(axis=1)):
+    for x in np.flatnonzero(conflicts.watched.any(axis=1)):
         for a in np.flatnonzero(symbols[:, x] != last):
             near = conflicts.parts[a].neighbours_of(symbols[a, x])
             _rewrite(differences, a, symbols[a], near)
         last = symbols[:, x]
-        for k in np.flatnonzero(conflicts.watched[rows[x]]):
+        for k in np.flatnonzero(conflicts.watched[x]):
             size = _absorb(entries, size, differences[starts[k] : starts[k + 1]])
             if size == MOST_ENTRIES:
                 raise LimitError(

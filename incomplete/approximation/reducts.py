@@ -109,8 +109,8 @@ def all_reducts(
         )
     except TooMany:
         raise LimitError(
-            f"There are too many reducts to list: the limit is {MOST_REDUCTS:,}, or some seconds of "
-            "search. Set max_length, leave out columns, or find one reduct."
+            f"There are too many reducts to list: the limit is {MOST_REDUCTS:,}, or some seconds "
+            "of search. Set max_length, leave out columns, or find one reduct."
         ) from None
     reducts = sorted(sorted(found.at(each).tolist()) for each in range(found.size))
     names = table.names

@@ -44,7 +44,10 @@ class ReductSelector(SelectorMixin, TableEstimator):
     def transform(self, X: Any) -> Any:
         """The reduct's columns of `X`."""
         selected = self._new_frame(X).iloc[:, self.get_support()]
-        return selected if isinstance(X, pd.DataFrame) else selected.to_numpy()
+        names = [each.name for each in self.attributes_ if each.name in self.reduct_]
+        return (
+            selected.set_axis(names, axis=1) if isinstance(X, pd.DataFrame) else selected.to_numpy()
+        )
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

@@ -70,6 +70,9 @@ class AttributeRelation(NamedTuple):
         )
         return cls(symbols, related, degrees[order].astype(np.float64))
 
+    def take(self, rows: Ints) -> "AttributeRelation":
+        return self._replace(symbols=self.symbols.take(rows))
+
     def neighbours_of(self, symbol: int) -> Bools:
         """By symbol, whether it is in the neighbourhood of `symbol`."""
         inside = np.zeros(self.related.size, np.bool_)

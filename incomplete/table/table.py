@@ -70,7 +70,10 @@ class Table:
 
     def take(self, rows: Ints | Bools | slice) -> "Table":
         """Some rows, with the whole table's levels."""
-        return Table(self.attributes, np.ascontiguousarray(self.codes[:, rows]), self.index[rows])
+        positions = np.arange(self.n_rows)[rows] if np.asarray(rows).dtype == np.bool_ else rows
+        if isinstance(positions, slice):
+            return Table(self.attributes, self.codes[:, positions].copy(), self.index[positions])
+        return Table(self.attributes, self.codes.take(positions, axis=1), self.index[positions])
 
     def compact(self) -> "Table":
         """The same rows, without the numeric levels that `take` has left unused."""

@@ -91,7 +91,7 @@ def test_columns_of_many_values():
 def test_an_exponential_answer_is_refused():
     # Row k differs from the last in three columns of its own: 3**15 reducts.
     X = np.vstack([np.eye(15).repeat(3, axis=1), np.zeros(45)])
-    with pytest.raises(LimitError, match="100,000.*max_length"):
+    with pytest.raises(LimitError, match=r"100,000.*max_length"):
         all_reducts(X, [0] * 15 + [1])
     with pytest.raises(LimitError, match="64 columns"):
         all_reducts(np.eye(65), [0] * 64 + [1])

@@ -11,7 +11,8 @@ from incomplete.errors import LimitError, check_choice
 from incomplete.kernels import Floats, Ints, kernel
 
 FAMILIES = ("rectangle", "x_monotone", "rectilinear_convex")
-RECTANGLE, X_MONOTONE, RECTILINEAR_CONVEX = range(3)
+# Trees also look for staircases: the regions that one rising or falling outline cuts off the grid.
+RECTANGLE, X_MONOTONE, RECTILINEAR_CONVEX, STAIRCASE = range(4)
 # Buckets a side. The last programme keeps 32 bytes for each interval of each column.
 MOST_BINS = (1000, 4000, 200)
 
@@ -39,8 +40,10 @@ def heaviest_region(weights: Floats, family: int) -> Ints:
         _rectangle(weights, spans)
     elif family == X_MONOTONE:
         _x_monotone(weights, spans)
-    else:
+    elif family == RECTILINEAR_CONVEX:
         _rectilinear_convex(weights, spans)
+    else:
+        _staircase(weights, spans)
     return spans
 
 
@@ -212,3 +215,29 @@ def _best_interval(
                     if ending[s, t, phase] > best[0]:
                         best = (ending[s, t, phase], s, t, phase)
     return best
+
+
+@kernel
+def _staircase(weights: Floats, spans: Ints) -> None:
+    """From each corner in turn, columns that never grow taller.
+
+    `ending[c + 1, h]` is the heaviest staircase of c + 1 columns whose last has h rows or more.
+    """
+    width, height = weights.shape
+    ending, sums = np.zeros((width + 1, height + 2)), np.zeros(height + 1)
+    best = 0.0
+    for from_right, from_top in ((False, False), (False, True), (True, False), (True, True)):
+        for c in range(width):
+            weight = weights[width - 1 - c if from_right else c]
+            for h in range(height):
+                sums[h + 1] = sums[h] + weight[height - 1 - h if from_top else h]
+            ending[c + 1, height + 1] = -np.inf
+            for h in range(height, -1, -1):
+                ending[c + 1, h] = max(ending[c + 1, h + 1], ending[c, h] + sums[h])
+        if ending[width, 0] > best:
+            best, h = ending[width, 0], 0
+            for c in range(width - 1, -1, -1):
+                while ending[c + 1, h + 1] == ending[c + 1, h]:
+                    h += 1
+                span = spans[width - 1 - c if from_right else c]
+                span[0], span[1] = (height - h, height) if from_top else (0, h)

@@ -7,6 +7,8 @@ A class is crisp, so only the y outside it can lower the first and only those in
 the second. Of the implicator, only what it gives for "R implies 0" is left.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from incomplete.approximation.closest import (
@@ -17,9 +19,9 @@ from incomplete.approximation.closest import (
     soft_extremes,
 )
 from incomplete.errors import InputError, check_choice
-from incomplete.kernels import Codes, Floats
+from incomplete.kernels import Codes, Floats, Ints
 from incomplete.relations import Relation
-from incomplete.relations.neighbourhoods import add_along
+from incomplete.relations.neighbourhoods import Pairs, add_along
 from incomplete.table import Table, Target
 
 # Whether "R implies 0" is 0 for every R above 0. Otherwise it is 1 - R.
@@ -52,16 +54,15 @@ def graded_approximations(
         raise InputError("n_neighbors needs owa, since a plain minimum looks at one neighbour.")
     strict = IMPLICATORS[implicator]
     if not owa and (aggregation or relation.aggregation) == "product":
-        return products(table, target.codes, relation, strict)
+        return products(*related_pairs(table, target.codes, relation), target.codes, strict)
     best = closest(table, target.codes, relation, n_neighbors if owa else 1)
     return soft_extremes(best, np.bincount(target.codes), owa, strict)
 
 
 def products(
-    table: Table, classes: Codes, relation: Relation, strict: bool = False
+    groups: Ints, pairs: Iterator[Pairs], classes: Codes, strict: bool = False
 ) -> tuple[Floats, Floats]:
     """lower = the product of 1 - R(x, y) over y outside the class; upper = 1 - that inside it."""
-    groups, pairs = related_pairs(table, classes, relation)
     sizes = count_classes(groups, classes)
     members = classes[:, None] == np.arange(sizes.shape[1])
     logs = np.zeros_like(sizes)

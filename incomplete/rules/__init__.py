@@ -1,7 +1,15 @@
 """Classifiers made of rules."""
 
+from incomplete.rules.fuzzy import FuzzyRuleClassifier
+from incomplete.rules.fuzzy_rough import FuzzyRoughClassifier
 from incomplete.rules.lem2 import LEM2Classifier
 from incomplete.rules.modlem import MODLEMClassifier
 from incomplete.rules.reduct_rules import ReductRuleClassifier
 
-__all__ = ["LEM2Classifier", "MODLEMClassifier", "ReductRuleClassifier"]
+__all__ = [
+    "FuzzyRoughClassifier",
+    "FuzzyRuleClassifier",
+    "LEM2Classifier",
+    "MODLEMClassifier",
+    "ReductRuleClassifier",
+]

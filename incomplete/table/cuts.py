@@ -1,5 +1,6 @@
 """Where to cut a numeric column into intervals. Gaps take no part."""
 
+from itertools import pairwise
 from math import log2
 from typing import Any, Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from incomplete.errors import InputError, check_choice, check_number
 from incomplete.kernels import Codes, Floats, Ints, kernel
-from incomplete.table.attribute import Attribute
+from incomplete.table.attribute import Attribute, show
 
 Method = Literal["mdl", "quantile", "width"]
 MOST_BINS = 100_000
@@ -26,8 +27,7 @@ def cut_points(
     code in `classes`, and finds its own number of bins.
     """
     check_method(method, n_bins)
-    known = codes >= 0
-    counts = np.bincount(codes[known], minlength=attribute.n_levels)
+    counts = np.bincount(codes[codes >= 0], minlength=attribute.n_levels)
     seen = np.flatnonzero(counts)
     if len(seen) < 2:
         return ()
@@ -35,10 +35,8 @@ def cut_points(
         return _equal_width(attribute, seen[0], seen[-1], n_bins)
     if method == "quantile":
         starts = equal_frequency(counts[seen], n_bins)
-    elif classes is None:
-        raise InputError("MDL cuts need the classes. Pass y, or use 'quantile' or 'width'.")
     else:
-        starts = _least_description(counts[seen], classes[known][np.argsort(codes[known])])
+        starts = np.sort(least_description(codes, classes))
     return tuple(attribute.midpoint(seen[start - 1], seen[start]) for start in starts)
 
 
@@ -57,6 +55,15 @@ def bins_of(attribute: Attribute, cuts: tuple[Any, ...]) -> Ints:
     return np.searchsorted(starts, np.arange(attribute.n_levels), side="right")
 
 
+def bin_labels(cuts: tuple[Any, ...]) -> list[str]:
+    """`under 30`, `30 to under 45`, `45 and over`."""
+    if not cuts:
+        return ["any"]
+    words = [show(cut) for cut in cuts]
+    inner = [f"{low} to under {high}" for low, high in pairwise(words)]
+    return [f"under {words[0]}", *inner, f"{words[-1]} and over"]
+
+
 def equal_frequency(counts: Ints, n_bins: int) -> Ints:
     """Which of two or more values start a new bin, given how often each occurs.
 
@@ -67,10 +74,14 @@ def equal_frequency(counts: Ints, n_bins: int) -> Ints:
     return np.unique(np.searchsorted((below[:-1] + below[1:]) / 2, wanted)) + 1
 
 
-def rounded(number: float, tolerance: float) -> float:
-    """The number with the fewest digits that is within `tolerance`."""
-    shortened = (float(f"{number:.{digits}g}") for digits in range(1, 18))
-    return next(each for each in shortened if abs(each - number) <= tolerance)
+def value_near(attribute: Attribute, number: float, tolerance: float) -> Any:
+    """A point on a column's scale as the user's kind of value, as round as `tolerance` allows."""
+    if attribute.levels.dtype.kind in "Mm":
+        candidates = [round(number / seconds) * seconds for seconds in (86_400, 3_600, 60, 1)]
+    else:
+        candidates = [0.0, *(float(f"{number:.{digits}g}") for digits in range(1, 16))]
+    near = (each for each in candidates if abs(each - number) <= tolerance)
+    return attribute.from_number(next(near, number))
 
 
 def _equal_width(attribute: Attribute, first: int, last: int, n_bins: int) -> tuple[Any, ...]:
@@ -78,14 +89,19 @@ def _equal_width(attribute: Attribute, first: int, last: int, n_bins: int) -> tu
     width = high / n_bins - low / n_bins
     shares = np.arange(1, n_bins) / n_bins
     cuts = (low * (1 - shares) + high * shares).tolist()
-    if attribute.levels.dtype.kind not in "Mm":
-        cuts = [rounded(cut, width / 1000) for cut in cuts]
-    return tuple(sorted({attribute.from_number(cut) for cut in cuts}))
+    return tuple(sorted({value_near(attribute, cut, width / 1000) for cut in cuts}))
 
 
-def _least_description(counts: Ints, classes: Codes) -> list[int]:
-    """Fayyad and Irani's recursion. `classes` lists the rows in order of their values."""
-    offsets = np.concatenate([[0], np.cumsum(counts)])
+def least_description(codes: Codes, row_classes: Codes | None) -> Ints:
+    """Which of the values that occur start a new bin by Fayyad and Irani's recursion.
+
+    The cuts that save most bits come first, though never before the cut that led to them.
+    """
+    if row_classes is None:
+        raise InputError("MDL needs the classes. Pass y, or use 'quantile'.")
+    known = codes >= 0
+    classes, counts = row_classes[known][np.argsort(codes[known])], np.bincount(codes[known])
+    offsets = np.concatenate([[0], np.cumsum(counts[counts > 0])])
     sizes = np.arange(len(classes) + 1)
     n_log_n = sizes * np.log2(np.maximum(sizes, 1))
 
@@ -95,9 +111,9 @@ def _least_description(counts: Ints, classes: Codes) -> list[int]:
         entropy = (n_log_n[n_rows] - n_log_n[totals].sum()) / n_rows
         return totals, int(np.count_nonzero(totals)), entropy
 
-    starts, spans = [], [(0, len(counts))]
+    worth, spans = {}, [(0, len(offsets) - 1, np.inf)]
     while spans:
-        first, stop = spans.pop()
+        first, stop, most = spans.pop()
         totals, k, entropy = describe(first, stop)
         if stop - first < 2 or k < 2:
             continue
@@ -108,9 +124,9 @@ def _least_description(counts: Ints, classes: Codes) -> list[int]:
         saved = n_below * (entropy - below) + n_above * (entropy - above)
         cost = log2(3**k - 2) - (k * entropy - k_below * below - k_above * above)
         if saved > log2(n_below + n_above - 1) + cost:
-            starts.append(cut)
-            spans += [(first, cut), (cut, stop)]
-    return sorted(starts)
+            worth[cut] = min(saved, most)
+            spans += [(first, cut, worth[cut]), (cut, stop, worth[cut])]
+    return np.array(sorted(worth, key=lambda cut: -worth[cut]), np.int64)
 
 
 @kernel

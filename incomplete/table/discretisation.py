@@ -1,7 +1,6 @@
 """Numeric columns as ordered intervals, with every gap left as it is."""
 
-from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +8,8 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from incomplete.kernels import Codes
-from incomplete.table.attribute import Attribute, Kind, show
-from incomplete.table.cuts import Method, bins_of, check_method, cut_points
+from incomplete.table.attribute import Attribute, Kind
+from incomplete.table.cuts import Method, bin_labels, bins_of, check_method, cut_points
 from incomplete.table.encoding import encode_column
 from incomplete.table.estimator import TableEstimator
 from incomplete.table.gaps import GAP_CODES, N_GAP_CODES
@@ -113,15 +112,7 @@ def _cut_column(
     attribute: Attribute, codes: Codes, cuts: tuple[Any, ...]
 ) -> tuple[Attribute, Codes]:
     bins = attribute.lookup(bins_of(attribute, cuts).astype(np.int32), np.arange(-N_GAP_CODES, 0))
-    return Attribute(attribute.name, Kind.ORDINAL, np.array(_labels(cuts), object)), bins[codes]
-
-
-def _labels(cuts: Sequence[Any]) -> list[str]:
-    if not cuts:
-        return ["any"]
-    words = [show(cut) for cut in cuts]
-    inner = [f"{low} to under {high}" for low, high in pairwise(words)]
-    return [f"under {words[0]}", *inner, f"{words[-1]} and over"]
+    return Attribute(attribute.name, Kind.ORDINAL, np.array(bin_labels(cuts), object)), bins[codes]
 
 
 def _as_cells(levels: Any, codes: Codes) -> Any:

@@ -1,6 +1,6 @@
 """Numeric columns as memberships in fuzzy terms."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from incomplete.table.encoding import encode_column
 from incomplete.table.estimator import TableEstimator
+from incomplete.table.target import encode_labelled
 from incomplete.table.terms import Term, TermChoice, terms_of
 
 
@@ -21,9 +22,10 @@ class Fuzzifier(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
 
     Parameters
     ----------
-    terms : {"quantile", "cmeans"} or dict
-        Where the terms peak: at the medians of bins of equal frequency, or at the centres of fuzzy
-        c-means. A dict gives some columns a method or their own `{term: corners}`.
+    terms : {"quantile", "cmeans", "mdl"} or dict
+        Terms peak at the medians of bins of equal frequency, or at the centres of fuzzy c-means,
+        or cross at up to six MDL cuts, which need `y`; with no such cut, quantiles are used. A dict
+        gives some columns a method or their own `{term: corners}`.
     n_terms : int
         From 2 to 7. A column with many equal values may get fewer.
 
@@ -49,7 +51,12 @@ class Fuzzifier(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.n_terms = n_terms
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.terms_ = terms_of(self._encode_training(X), self.terms, self.n_terms)
+        methods = self.terms.values() if isinstance(self.terms, Mapping) else [self.terms]
+        if "mdl" in methods:
+            table, target = encode_labelled(X, y)
+            self.terms_ = terms_of(self._remember(X, table), self.terms, self.n_terms, target.codes)
+        else:
+            self.terms_ = terms_of(self._encode_training(X), self.terms, self.n_terms)
         return self
 
     def transform(self, X: Any) -> Any:

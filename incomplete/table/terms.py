@@ -12,16 +12,17 @@ import pandas as pd
 from skfuzzy import cmeans, trapmf
 
 from incomplete.errors import InputError, check_choice, check_number
-from incomplete.kernels import Codes, Floats
+from incomplete.kernels import Codes, Floats, Ints
 from incomplete.table.attribute import Attribute, show
-from incomplete.table.cuts import equal_frequency, rounded
+from incomplete.table.cuts import equal_frequency, least_description, value_near
 from incomplete.table.gaps import NOT_APPLICABLE
 from incomplete.table.table import Table
 
-TermMethod = Literal["quantile", "cmeans"]
+TermMethod = Literal["quantile", "cmeans", "mdl"]
 TermChoice = TermMethod | Mapping[Hashable, TermMethod | Mapping[str, Sequence[Any]]]
 
 GAP_MEMBERSHIP = 0.5
+_METHODS = ("quantile", "cmeans", "mdl")
 _MOST_CLUSTERED = 2_000  # a longer column is clustered on this many of its quantiles
 _NAMES = ("extremely low", "very low", "low", "medium", "high", "very high", "extremely high")
 
@@ -70,18 +71,19 @@ class Term:
 
 
 def terms_of(
-    table: Table, terms: TermChoice = "quantile", n_terms: int = 3
+    table: Table, terms: TermChoice = "quantile", n_terms: int = 3, classes: Codes | None = None
 ) -> dict[Hashable, tuple[Term, ...]]:
     """The terms of every numeric column, by name. A constant column has none.
 
     `terms` is a method, or maps some columns to a method or to `{term: corners}`; the columns
-    that it leaves out get quantile terms. Three corners make a triangle.
+    that it leaves out get quantile terms. Three corners make a triangle. "mdl" needs each
+    row's class code in `classes`.
     """
     check_number("n_terms", n_terms, 2, len(_NAMES), whole=True)
     if isinstance(terms, Mapping):
         chosen, default = terms, "quantile"
     else:
-        check_choice("terms", terms, ("quantile", "cmeans"))
+        check_choice("terms", terms, _METHODS)
         chosen, default = {}, terms
     for name in chosen:
         attribute, _ = table.column(name)
@@ -89,61 +91,83 @@ def terms_of(
             raise InputError(f"Column {name!r} is not numeric, so it cannot have fuzzy terms.")
     return {
         attribute.name: _column_terms(
-            attribute, codes, chosen.get(attribute.name, default), n_terms
+            attribute, codes, chosen.get(attribute.name, default), n_terms, classes
         )
         for attribute, codes in zip(table.attributes, table.codes, strict=True)
         if attribute.is_numeric
     }
 
 
+def with_unions(terms: Sequence[Term]) -> list[Term]:
+    """The terms, then `medium or higher` and the like if each term rises as the last one falls."""
+    if not all(lower.corners[2:] == higher.corners[:2] for lower, higher in pairwise(terms)):
+        return list(terms)
+    unions = []
+    for term in terms[1:-1]:
+        unions.append(Term(f"{term.name} or lower", terms[0].corners[:2] + term.corners[2:]))
+        unions.append(Term(f"{term.name} or higher", term.corners[:2] + terms[-1].corners[2:]))
+    return [*terms, *unions]
+
+
 def _column_terms(
-    attribute: Attribute, codes: Codes, choice: Any, n_terms: int
+    attribute: Attribute, codes: Codes, choice: Any, n_terms: int, classes: Codes | None
 ) -> tuple[Term, ...]:
     if isinstance(choice, Mapping):
         return tuple(_given(attribute, str(name), corners) for name, corners in choice.items())
-    check_choice(f"terms[{attribute.name!r}]", choice, ("quantile", "cmeans"))
+    check_choice(f"terms[{attribute.name!r}]", choice, _METHODS)
     counts = np.bincount(codes[codes >= 0], minlength=attribute.n_levels)
     seen = np.flatnonzero(counts)
     if len(seen) < 2:
         return ()
-    # A term peaks at the median of an equal-frequency bin, so ties never make two peaks coincide.
     reached = np.cumsum(counts)
-    edges = np.array([0, *reached[seen[equal_frequency(counts[seen], n_terms) - 1]], reached[-1]])
-    medians = np.searchsorted(reached, (edges[:-1] + edges[1:]) / 2)
-    if choice == "cmeans":
-        return _partition(_cluster_centres(attribute, reached, medians))
-    return _partition([attribute.value(code) for code in medians])
+
+    def medians(starts: Ints) -> Ints:
+        edges = np.array([0, *reached[seen[starts - 1]], reached[-1]])
+        return np.searchsorted(reached, (edges[:-1] + edges[1:]) / 2)
+
+    if choice == "mdl" and len(starts := least_description(codes, classes)):
+        starts = np.sort(starts[: len(_NAMES) - 1])
+        cuts = attribute.numbers[seen[starts - 1]] / 2 + attribute.numbers[seen[starts]] / 2
+        return _partition(_slopes_across(attribute, cuts, attribute.numbers[medians(starts)]))
+    # A term peaks at the median of an equal-frequency bin, so ties never make two peaks coincide.
+    levels = medians(equal_frequency(counts[seen], n_terms))
+    centres = _cluster_centres(attribute, reached, levels) if choice == "cmeans" else []
+    peaks = centres if len(centres) > 1 else [attribute.value(level) for level in levels]
+    return _partition(list(pairwise(peaks)))
 
 
-def _cluster_centres(attribute: Attribute, reached: Any, start: Any) -> list[Any]:
+def _cluster_centres(attribute: Attribute, reached: Ints, start: Ints) -> list[Any]:
     """Fuzzy c-means with m = 2, begun at the levels `start` so that nothing is random."""
     size = min(reached[-1], _MOST_CLUSTERED)
-    numbers = attribute.numbers[
-        np.searchsorted(reached, (np.arange(size) + 0.5) * reached[-1] / size)
-    ]
-    peaks = attribute.numbers[start]
+    ranks = (np.arange(size) + 0.5) * reached[-1] / size
+    numbers, peaks = attribute.numbers[np.searchsorted(reached, ranks)], attribute.numbers[start]
     low, spread = peaks[0], peaks[-1] - peaks[0]
-    if spread == 0 or numbers[0] == numbers[-1]:
-        return [attribute.value(code) for code in start]
+    if not 0 < spread < np.inf or numbers[0] == numbers[-1]:
+        return []
     memberships = np.array([np.interp(numbers, peaks, own) for own in np.eye(len(peaks))])
     scaled = (numbers - low) / spread
     centres = cmeans(scaled[None], len(peaks), 2, 1e-4, 200, init=memberships)[0][:, 0]
-    found = (low + spread * centres).tolist()
-    if attribute.levels.dtype.kind not in "Mm":
-        found = [rounded(centre, spread / 1000) for centre in found]
-    distinct = sorted({attribute.from_number(centre) for centre in found})
-    return distinct if len(distinct) > 1 else [attribute.value(code) for code in start]
+    return sorted({value_near(attribute, low + spread * each, spread / 1000) for each in centres})
 
 
-def _partition(peaks: list[Any]) -> tuple[Term, ...]:
-    """Triangles that meet at their peaks, with open ends: every value's memberships sum to 1."""
-    side = len(peaks) // 2
-    names = [*_NAMES[3 - side : 3], *_NAMES[3 : 3 + len(peaks) % 2], *_NAMES[4 : 4 + side]]
-    slopes = [(None, None), *pairwise(peaks), (None, None)]
-    return tuple(
-        Term(name, (*rise, *fall))
-        for name, (rise, fall) in zip(names, pairwise(slopes), strict=True)
-    )
+def _slopes_across(attribute: Attribute, cuts: Floats, medians: Floats) -> list[tuple[Any, Any]]:
+    """A slope is centred on its cut, and reaches half way to the nearer of the bins' medians."""
+    reaches = np.minimum(cuts - medians[:-1], medians[1:] - cuts) / 2
+    return [
+        (
+            value_near(attribute, cut - reach, reach / 20),
+            value_near(attribute, cut + reach, reach / 20),
+        )
+        for cut, reach in zip(cuts, reaches, strict=True)
+    ]
+
+
+def _partition(slopes: list[tuple[Any, Any]]) -> tuple[Term, ...]:
+    """On each slope one term falls as the next rises, so every value's memberships sum to 1."""
+    side, middle = divmod(len(slopes) + 1, 2)
+    names = [*_NAMES[3 - side : 3 + middle], *_NAMES[4 : 4 + side]]
+    sides = pairwise([(None, None), *slopes, (None, None)])
+    return tuple(Term(name, rise + fall) for name, (rise, fall) in zip(names, sides, strict=True))
 
 
 def _given(attribute: Attribute, name: str, corners: Any) -> Term:

@@ -8,7 +8,7 @@ from incomplete import Gap, InputError
 from incomplete.ruleset import IsTerm
 from incomplete.table import encode
 from incomplete.table.fuzzification import Fuzzifier
-from incomplete.table.terms import Term, terms_of
+from incomplete.table.terms import Term, terms_of, with_unions
 from tests.contract import check_contract
 
 columns = st.lists(st.integers(-30, 30).map(lambda n: n / 10), min_size=2, max_size=40).filter(
@@ -42,6 +42,27 @@ def test_cmeans_finds_clusters_of_unequal_size_and_leaves_the_global_seed_alone(
     medium = terms_of(one_column(values), "cmeans")["a"][1]
     assert medium.corners == pytest.approx((0, 10, 10, 30), abs=1)
     assert (np.random.get_state()[1] == before).all()
+
+
+def test_mdl_terms_cross_at_the_cut_and_fall_back_on_quantiles():
+    X = pd.DataFrame({"a": [0, 0, 0, 8, 12, 30, 30, 30], "b": [1, 2, 3, 4] * 2})
+    terms = Fuzzifier("mdl").fit(X, list("nnnnyyyy")).terms_
+    assert terms["a"] == (Term("low", (None, None, 5, 15)), Term("high", (5, 15, None, None)))
+    assert terms["b"] == Fuzzifier().fit(X).terms_["b"]
+
+
+def test_mdl_terms_keep_the_six_cuts_that_save_most():
+    classes = np.repeat(np.arange(9), [10, *[100] * 7, 10])
+    terms = Fuzzifier("mdl").fit(np.arange(720)[:, None], classes).terms_["x0"]
+    crossings = [(term.corners[2] + term.corners[3]) / 2 for term in terms[:-1]]
+    assert crossings == pytest.approx([110, 210, 310, 410, 510, 610], abs=2)
+
+
+def test_a_union_is_the_sum_of_its_terms():
+    table = one_column(range(30))
+    degrees = {t.name: t.degrees(*table.column("a")) for t in with_unions(terms_of(table)["a"])}
+    np.testing.assert_allclose(degrees["medium or lower"], degrees["low"] + degrees["medium"])
+    np.testing.assert_allclose(degrees["medium or higher"], degrees["high"] + degrees["medium"])
 
 
 @given(columns, methods, st.integers(2, 7))

@@ -1,0 +1,6 @@
+"""Classifiers made of several models."""
+
+from incomplete.ensembles.decomposition import DecompositionClassifier
+from incomplete.ensembles.pairwise import PairwiseClassifier
+
+__all__ = ["DecompositionClassifier", "PairwiseClassifier"]

@@ -77,7 +77,7 @@ def _try_raising(
     """The expected errors of a subtree that gets all of its parent's cases, or -1 for want of room.
 
     Its own undivided rows would land where they are, so only the other cases are sent down, and
-    a part that none of them reaches keeps its estimate. The count stops once it passes `enough`.
+    a part that neither gains nor loses any keeps its estimate. The count stops past `enough`.
     """
     nodes, settled, cases = sapling.nodes, sapling.settled, sapling.cases
     n_rows = len(sapling.divided)
@@ -88,7 +88,7 @@ def _try_raising(
     _gather_unsettled(sapling, root)
     while True:
         node = nodes[v]
-        if node["start"] == node["stop"]:
+        if node["start"] == node["stop"] and total(settled[v]) == total(sapling.counts[v]):
             errors += node["estimate"]
         elif node["test"] == LEAF:
             for k in range(len(counts)):

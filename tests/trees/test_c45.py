@@ -118,6 +118,10 @@ def test_raises_subtrees_as_the_definition_does(surrogates):
     assert sum(assert_same_tree(each, surrogates=surrogates).n_raised for each in problems) > 5
 
 
+def test_raising_may_move_the_rows_that_follow_the_heaviest_branch():
+    assert_same_tree(random_problem(1482, 0.1, 0.15, False), m=1, cf=0.5, surrogates=True)
+
+
 @pytest.mark.parametrize("gaps", ["fractional", "surrogate"])
 def test_contract(gaps):
     check_contract(C45Classifier(gaps=gaps))

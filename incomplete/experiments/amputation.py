@@ -79,7 +79,7 @@ def hide(frame: pd.DataFrame, hidden: Bools) -> pd.DataFrame:
         column = frame.iloc[:, position]
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
             column = column.convert_dtypes()
-        amputed.isetitem(position, column.mask(hidden[position]).array)  # type: ignore[arg-type]
+        amputed.isetitem(position, column.mask(hidden[position]).array)
     return amputed
 
 

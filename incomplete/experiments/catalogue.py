@@ -41,24 +41,24 @@ TREATMENTS: dict[str, Callable[[], Any]] = {
     **{"roustida" if name in RELATIONS else name: make for name, make in IMPUTERS.items()},
 }
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
-    "rules": lambda: rules.RuleClassifier(),
-    "c45": lambda: trees.C45Classifier(),
-    "lem2": lambda: rules.LEM2Classifier(),
-    "modlem": lambda: rules.MODLEMClassifier(),
-    "reduct-rules": lambda: rules.ReductRuleClassifier(),
-    "fuzzy-rules": lambda: rules.FuzzyRuleClassifier(),
-    "fuzzy-neighbours": lambda: rules.FuzzyRoughClassifier(),
-    "rule-forest": lambda: rules.RuleForestClassifier(),
-    "pairwise": lambda: ensembles.PairwiseClassifier(),
-    "decomposition": lambda: ensembles.DecompositionClassifier(),
-    "region-tree": lambda: trees.RegionTreeClassifier(),
+    "rules": rules.RuleClassifier,
+    "c45": trees.C45Classifier,
+    "lem2": rules.LEM2Classifier,
+    "modlem": rules.MODLEMClassifier,
+    "reduct-rules": rules.ReductRuleClassifier,
+    "fuzzy-rules": rules.FuzzyRuleClassifier,
+    "fuzzy-neighbours": rules.FuzzyRoughClassifier,
+    "rule-forest": rules.RuleForestClassifier,
+    "pairwise": ensembles.PairwiseClassifier,
+    "decomposition": ensembles.DecompositionClassifier,
+    "region-tree": trees.RegionTreeClassifier,
     "logistic": lambda: make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
     "random-forest": RandomForestClassifier,
 }
 REGRESSORS: dict[str, Callable[[], Any]] = {
     "ridge": lambda: make_pipeline(StandardScaler(), RidgeCV()),
     "cart": partial(DecisionTreeRegressor, min_samples_leaf=10),
-    "region-tree": lambda: trees.RegionTreeRegressor(),
+    "region-tree": trees.RegionTreeRegressor,
     "random-forest": RandomForestRegressor,
 }
 

@@ -128,7 +128,9 @@ def compare(
         raise InputError("repeats goes with a number of folds. Give a repeated splitter instead.")
     else:
         folds, splitting = given_folds(problem, cv, codes, kept, len(frame))
-    study = Study(problem, methods, folds, scenarios, metric, splitting, call)
+    study = Study(
+        problem, methods, folds, scenarios, metric, splitting, call, len(frame) - len(kept)
+    )
     return Comparison(study, *study.run(Store(out), n_jobs, cluster, progress))
 
 

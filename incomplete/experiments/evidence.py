@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from incomplete.kernels import Ints
 from incomplete.ruleset import Between, Condition, RuleSet
+from incomplete.ruleset.matching import add_votes, count_matches, every_row, row_chunks, sure_blocks
+from incomplete.table import encode
 
 MOST_TRACKED = 500  # rules of one run, those that match most rows first
-_MOST_MATCHES = 2**24
 
 Sightings = dict[str, list[int]]
 """For each rule's signature: the held-out rows that it matched, and those that it got right."""
@@ -24,27 +26,32 @@ def rules_of(model: Any) -> RuleSet | None:
 
 def observe(rules: RuleSet, X_test: pd.DataFrame, y_test: pd.Series) -> dict[str, Any]:
     """What one fold shows of its rules."""
-    step = 1 + len(X_test) * len(rules) // _MOST_MATCHES
-    tests = rules[rules.premises.lengths > 0]
-    matched = tests.matches(X_test.iloc[::step]).to_numpy().any(axis=1).mean() if len(tests) else 0
-    tracked = rules.score(X_test, y_test)
-    if len(tracked) > MOST_TRACKED:
-        tracked = tracked.sort("sure")[:MOST_TRACKED]
+    table, outcomes = encode(X_test), encode(y_test.to_frame())
+    tested, premises = rules.side(rules.premises)
+    concluded, conclusions = rules.side(rules.conclusions)
+    real = premises.take(np.flatnonzero(premises.lengths))  # a default rule matches anything
+    counts, matched = np.zeros((len(rules), 2), np.int64), 0
+    for rows in row_chunks(table.n_rows, len(tested) + len(concluded), len(premises.items)):
+        blocks, everyone = sure_blocks(tested, table.take(rows)), every_row(rows.stop - rows.start)
+        truths = sure_blocks(concluded, outcomes.take(rows))
+        counts += count_matches(premises, blocks, conclusions, truths, everyone)
+        no_votes = np.empty((real.size, 0)), np.empty((table.n_rows, 0))
+        matched += np.bitwise_count(add_votes(real, blocks, everyone, *no_votes)).sum()
+    tracked = np.argsort(-counts[:, 0], kind="stable")[:MOST_TRACKED]
     sightings: Sightings = {}
-    counts = tracked.measures[["sure", "sure_right"]].to_numpy()
-    for signature, count in zip(signatures(tracked), counts, strict=True):
+    for signature, count in zip(signatures(rules, tracked), counts[tracked], strict=True):
         sightings[signature] = (count + sightings.get(signature, [0, 0])).tolist()
-    return {"rules": len(rules), "matched": float(matched), "sightings": sightings}
+    return {"rules": len(rules), "matched": float(matched / table.n_rows), "sightings": sightings}
 
 
-def signatures(rules: RuleSet) -> list[str]:
+def signatures(rules: RuleSet, positions: Ints) -> list[str]:
     """A digest of each rule that ignores where its cuts lie, as those move from fold to fold."""
-    sides = rules.premises, rules.conclusions
+    sides = rules.premises.take(positions), rules.conclusions.take(positions)
     used = np.unique(np.concatenate([side.items for side in sides]))
     shapes = {each: _shape(rules.conditions[each]) for each in used.tolist()}
     outlines = (
         repr([sorted({shapes[each] for each in side.at(r).tolist()}) for side in sides])
-        for r in range(len(rules))
+        for r in range(len(positions))
     )
     return [sha256(outline.encode()).hexdigest()[:12] for outline in outlines]
 
@@ -68,9 +75,9 @@ def weigh(
     originals = {str(name): column for name, column in X.items()}
     for position, name in enumerate(treated.columns):
         if str(name) in originals:
-            as_given.isetitem(position, originals[str(name)].array)  # type: ignore[arg-type]
+            as_given.isetitem(position, originals[str(name)].array)
     counted = rules.score(as_given, y)
-    found = signatures(rules)
+    found = signatures(rules, np.arange(len(rules)))
     held_out = np.zeros((len(rules), 2))
     for fold in folds:
         held_out += np.reshape([fold.get(each, [0, 0]) for each in found], (-1, 2))

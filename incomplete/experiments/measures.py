@@ -93,7 +93,7 @@ def score_filling(
 
     def losses(values: Floats) -> Floats:
         errors = (values - truth.numbers) / spreads[:, None]
-        return np.where(numeric, errors**2, errors != 0)
+        return np.asarray(np.where(numeric, errors**2, errors != 0))
 
     loss, worst = losses(guesses), losses(baseline)[hidden].sum()
     scores = {"recovery": 1 - loss[hidden].sum() / worst} if worst else {}

@@ -75,7 +75,7 @@ class Ranking:
 
     def plot(self) -> Any:
         """The rank diagram, as a Matplotlib figure. A bar joins methods that do not differ."""
-        from incomplete.report.ranks import plot_ranks  # Matplotlib is slow to import
+        from incomplete.report.scores import plot_ranks  # Matplotlib is slow to import
 
         return plot_ranks(self.summary, self.pairs)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn import config_context
 
 from incomplete.errors import InputError
 from incomplete.experiments import summary, verdict
@@ -15,7 +16,7 @@ from incomplete.experiments.evidence import rules_of, weigh
 from incomplete.experiments.runs import fit, stream
 from incomplete.experiments.store import FILE_NAME, versions
 from incomplete.experiments.study import Study
-from incomplete.experiments.treatments import Split
+from incomplete.experiments.treatments import Split, first_line
 from incomplete.io.writing import csv_text, write_text
 from incomplete.report import wording
 from incomplete.ruleset import RuleSet
@@ -131,6 +132,7 @@ class Comparison:
             target=None if problem.y is None else problem.y.name,
             sentences=self._sentences,
             reading=notes,
+            n_unlabelled=self._study.n_unlabelled,
             rules_method=self._rules_method,
             classifying=problem.classifying,
             settings=self._settings(),
@@ -166,13 +168,19 @@ class Comparison:
             reason = next(iter(wording.failures(rows)), f"No fold has a {self.metric}.")
             raise InputError(f"No method could be scored. {reason}")
 
-    def _settings(self) -> dict[str, str]:
-        """Each treatment and learner as Python prints it."""
-        treatments, learners, *_ = self._study.methods
-        each = {f"treatment {name}": treatment for name, treatment in treatments.items()}
-        for followers in learners.values():
-            each |= {f"learner {name}": learner for name, learner in followers.items() if name}
-        return {name: " ".join(repr(thing).split()) for name, thing in each.items()}
+    def _settings(self) -> list[dict[str, str]]:
+        """Each treatment and learner in words, and as Python prints it with every parameter."""
+        treatments, followers, *_ = self._study.methods
+        learners = {
+            name: each for some in followers.values() for name, each in some.items() if name
+        }
+        things = [("treatment", name, each.about(), each) for name, each in treatments.items()]
+        things += [("learner", name, first_line(each), each) for name, each in learners.items()]
+        with config_context(print_changed_only=False):
+            return [
+                {"role": role, "name": name, "about": about, "python": " ".join(repr(each).split())}
+                for role, name, about, each in things
+            ]
 
     def _record(self, command: str) -> dict[str, Any]:
         study, problem = self._study, self._study.problem

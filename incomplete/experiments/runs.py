@@ -100,7 +100,7 @@ def perform(task: Task) -> dict[str, Run]:
             shared |= _filling(task, table, hidden, split, treated)
         except Exception as error:
             return dict.fromkeys(task.learners, _failure(error))
-        incomplete = (table.missing | hidden)[:, task.test].any(axis=0)
+        incomplete = (table.missing | hidden)[:, task.test].sum(axis=0) > 0
         return {name: _learn(task, name, treated, incomplete, shared) for name in task.learners}
 
 

@@ -34,6 +34,7 @@ class Study:
     metric: str
     splitting: str  # how the folds were made, in words
     call: str  # the Python that repeats it
+    n_unlabelled: int
 
     @property
     def test_to_train(self) -> float:

@@ -54,7 +54,10 @@ class Treatment:
         return learner
 
     def __repr__(self) -> str:
-        return "the learner reads the gaps"
+        return "None"
+
+    def about(self) -> str:
+        return first_line(self)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,10 @@ class Relate(Treatment):
         return learner.set_params(relation=self.relation)
 
     def __repr__(self) -> str:
-        return f"no imputation, relation={self.relation!r}"
+        return repr(self.relation)
+
+    def about(self) -> str:
+        return f"No imputation, but a relation between rows. {first_line(self.relation)}"
 
 
 class _Preparation(Treatment):
@@ -96,15 +102,19 @@ class DropRows(_Preparation):
     def effort(self) -> int:  # type: ignore[override]
         return 3 if self.weighted else 2
 
+    def about(self) -> str:
+        weights = " Each is weighted by the inverse of its probability of being complete."
+        return super().about() + weights * self.weighted
+
     def apply(self, split: Split, seed: int) -> Split:
         missing = encode(split.X_train).missing
-        complete = ~missing.any(axis=0)
+        complete = missing.sum(axis=0) == 0
         if not complete.any():
             raise InputError("No training row is complete.")
         kept = split.training_rows(complete)
         if not self.weighted or complete.all():
             return kept
-        causes = split.X_train.iloc[:, ~missing.any(axis=1)].copy()
+        causes = split.X_train.iloc[:, np.flatnonzero(~missing.any(axis=1))].copy()
         causes[_unused("target", causes)] = split.y_train.array
         return replace(kept, weights=_inverse_chances(causes, complete))
 
@@ -138,9 +148,15 @@ class MarkGaps(_Preparation):
     as_category: bool = False
     effort = 1
 
+    def about(self) -> str:
+        return (
+            super().about()
+            + ' A nominal column gets the value "missing" instead.' * self.as_category
+        )
+
     def apply(self, split: Split, seed: int) -> Split:
         table = encode(split.X_train)
-        gappy = table.missing.any(axis=1)
+        gappy = table.missing.sum(axis=1) > 0
         named = gappy & [self.as_category and not each.is_ordered for each in table.attributes]
         by_mean = Impute(imputation.StatisticImputer()).apply(split, seed)
         by_name = Impute(imputation.ConstantImputer()).apply(split, seed) if named.any() else split
@@ -184,7 +200,10 @@ class Impute(_Preparation):
         return replace(split, X_train=outputs[0], X_test=outputs[1])
 
     def __repr__(self) -> str:
-        return " ".join(repr(self.imputer).split())
+        return repr(self.imputer)
+
+    def about(self) -> str:
+        return first_line(self.imputer)
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -196,6 +215,12 @@ def seeded(estimator: Any, seed: int) -> Any:
         if name.rpartition("__")[2] == "random_state" and value is None
     }
     return estimator.set_params(**open_states)
+
+
+def first_line(thing: object) -> str:
+    """What a treatment or an estimator says of itself."""
+    first = (type(thing).__doc__ or "").strip().partition("\n\n")[0]
+    return " ".join(first.replace("`", "").split())
 
 
 def relation_of(learner: Any) -> Relation | None:

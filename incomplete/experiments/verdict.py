@@ -5,7 +5,7 @@ import pandas as pd
 from incomplete.errors import counted
 from incomplete.experiments.store import versions
 from incomplete.experiments.study import Study
-from incomplete.report.wording import figure, joined, method_name, method_names, some
+from incomplete.report.wording import figure, joined, method_name, method_names, names_among, some
 
 _PLACES = {"both": "training and test rows", "train": "training rows", "test": "test rows"}
 
@@ -39,6 +39,8 @@ def _is_baseline(study: Study, summary: pd.DataFrame) -> pd.Series:
 def _use(study: Study, summary: pd.DataFrame, chosen: pd.Series) -> str:
     best, name = summary.iloc[0], method_name(chosen["treatment"], chosen["classifier"])
     score = f"{study.metric} {figure(chosen['score'])}"
+    if study.methods.treatments[chosen["treatment"]].effort == 0:
+        name, score = f"{chosen['classifier']} with no imputation", f"{name}, {score}"
     baseline = summary[_is_baseline(study, summary)]
     if len(baseline) and baseline["standing"].iloc[0] in ("best", "identical", "tie"):
         return (
@@ -62,8 +64,10 @@ def _ties(others: pd.DataFrame) -> str:
     if tied.empty:
         return "No other method ties with it."
     if len(tied) == len(others) > 1:
-        alike = "are identical" if (tied["standing"] == "identical").all() else "tie"
-        return f"All {len(tied)} other methods that ran {alike}: there is no detectable difference."
+        alike = "score identically" if (tied["standing"] == "identical").all() else "tie"
+        return (
+            f"The other {len(tied)} methods that ran all {alike}, so no difference is detectable."
+        )
     return f"No detectable difference from the top: {some(method_names(tied))}."
 
 
@@ -71,7 +75,7 @@ def _avoid(summary: pd.DataFrame, others: pd.DataFrame) -> str:
     worse = others[others["standing"] == "worse"][::-1]
     failed = summary[summary["standing"] == "failed"]
     parts = [
-        f"{some(method_names(rows))} ({why})"
+        f"{names_among(rows, summary)} ({why})"
         for rows, why in ((worse, "detectably worse"), (failed, "failed"))
         if len(rows)
     ]
@@ -90,10 +94,12 @@ def caveats(study: Study, distribution: pd.DataFrame, has_gaps: bool) -> list[st
     if study.problem.y is None and len(distribution):
         closest = distribution.groupby("treatment")["energy_distance"].mean().idxmin()
         found.append(f"Recovery favours averages. The distribution is best kept by {closest}.")
+    if study.n_unlabelled:
+        found.append(f"Left out: {counted(study.n_unlabelled, 'row')} without a target.")
     if study.methods.left_out:
         found.append(
-            f"At {len(study.problem.X):,} rows, {joined(study.methods.left_out)} would take long, "
-            "and run only if you name them."
+            f"At {len(study.problem.X):,} rows, {joined(study.methods.left_out)} would take long. "
+            "Name them to run them."
         )
     return found
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from incomplete.report import wording
 from incomplete.report.figures import figure_bytes
 from incomplete.report.gaps import plot_profile, views_of
-from incomplete.report.ranks import plot_curves
+from incomplete.report.scores import plot_curves
 from incomplete.table.profile import Profile, percent
 
 MOST_RULES = 50
@@ -93,7 +93,7 @@ def _bars(summary: pd.DataFrame) -> dict[Any, dict[str, float]]:
     span = max(1.1 * ends["difference_high"].max(), -0.1 * low) - low or 1
     placed = (100 * (ends.assign(zero=0.0) - low) / span).clip(0, 100).round(1)
     placed.columns = pd.Index(["low", "middle", "high", "zero"])
-    return placed.to_dict("index")  # type: ignore[return-value]
+    return dict(placed.to_dict("index"))
 
 
 def _grid(summary: pd.DataFrame) -> dict[str, dict[str, Any]]:

@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from incomplete.ruleset import latex as latex_text
+
 WIDTH = 80
 _FILLING = {
     "recovery": "recovery",
@@ -15,12 +17,6 @@ _FILLING = {
     "wrong_categories": "wrong categories",
     "energy_distance": "energy distance",
 }
-_LATEX = str.maketrans(
-    {special: "\\" + special for special in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-    | {"\n": " ", "\r": " ", "²": r"\textsuperscript{2}"}
-)
 
 
 def figure(value: float, signed: bool = False) -> str:
@@ -65,10 +61,21 @@ def method_names(rows: pd.DataFrame) -> list[str]:
     return list(map(method_name, rows["treatment"], rows["classifier"]))
 
 
+def names_among(rows: pd.DataFrame, summary: pd.DataFrame) -> str:
+    """Some of a summary's methods; a treatment alone stands for it with every learner."""
+    whole = rows["treatment"].value_counts().to_dict()
+    n_learners = summary["treatment"].value_counts()
+    names = [
+        treatment if whole[treatment] == n_learners[treatment] > 1 else name
+        for treatment, name in zip(rows["treatment"], method_names(rows), strict=True)
+    ]
+    return some(list(dict.fromkeys(names)))
+
+
 def failures(summary: pd.DataFrame) -> list[str]:
     """A sentence for each reason that a method failed for."""
     return [
-        f"{some(method_names(rows))} failed: {str(reason).rstrip('.')}."
+        f"Failed: {names_among(rows, summary)}. {str(reason).rstrip('.')}."
         for reason, rows in summary[summary["error"] != ""].groupby("error", sort=False)
     ]
 
@@ -80,14 +87,14 @@ def summary_table(summary: pd.DataFrame) -> pd.DataFrame:
         "treatment": summary["treatment"],
         "learner": summary["classifier"],
         "score": summary["score"].map(figure),
-        "95% interval": _intervals(summary["low"], summary["high"], False),
-        "against the best": _intervals(summary["difference_low"], summary["difference_high"], True),
+        "±": ((summary["high"] - summary["low"]) / 2).map(figure),
+        "against the best": _intervals(summary["difference_low"], summary["difference_high"]),
         "p": summary["p_value"].map(p_value),
         "standing": summary["standing"],
         "incomplete rows": summary["score_incomplete"].where(ran).map(figure),
         "coverage": summary["coverage"].where(ran).map(share),
         "matched": summary["matched"].where(ran).map(share),
-        "rules": summary["rules"].where(ran).map("{:,.0f}".format, "ignore").fillna(""),
+        "rules": summary["rules"].where(ran).map(lambda n: "" if isnan(n) else f"{n:,.0f}"),
         "seconds": summary["seconds"].where(ran).map(figure),
         "failures": summary["failures"].map(lambda count: str(count or "")),
     }
@@ -156,19 +163,13 @@ def is_text(heading: Any) -> bool:
 def latex(table: pd.DataFrame, subject: str) -> str:
     """A table of text as a LaTeX table, which needs the package booktabs."""
     table = table.drop(columns=["incomplete rows", "matched", "seconds"], errors="ignore")
-    head, *body = (
-        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
-        for row in (table.columns, *table.to_numpy())
-    )
     alignment = "".join("l" if is_text(name) else "r" for name in table)
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize",
-        rf"\caption{{Methods by {subject.translate(_LATEX)}. Each $p$ is adjusted by Holm's "
+        rf"\caption{{Methods by {latex_text.escape(subject)}. Each $p$ is adjusted by Holm's "
         "method, and is against the first row.}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
-        r"\end{tabular}",
+        latex_text.tabular([table.columns, *table.to_numpy()], alignment),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -180,8 +181,8 @@ def notebook_html(verdict: str, table: pd.DataFrame, notes: Sequence[str]) -> st
     return f"<p>{escape(verdict)}</p>{rows}<p><small>{escape(' '.join(notes))}</small></p>"
 
 
-def _intervals(lows: pd.Series, highs: pd.Series, signed: bool) -> list[str]:
+def _intervals(lows: pd.Series, highs: pd.Series) -> list[str]:
     return [
-        "" if isnan(low) else f"{figure(low, signed)} to {figure(high, signed)}"
+        "" if isnan(low) else f"{figure(low, True)} to {figure(high, True)}"
         for low, high in zip(lows, highs, strict=True)
     ]

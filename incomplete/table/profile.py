@@ -220,8 +220,8 @@ def _by_pattern(table: Table) -> pd.DataFrame:
 
 def _by_class(table: Table, classes: Codes, names: list[Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
     labelled = classes >= 0
-    codes, missing = classes[labelled], table.missing[:, labelled]
-    seen, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    missing = table.missing[:, labelled]
+    seen, codes, sizes = np.unique(classes[labelled], return_inverse=True, return_counts=True)
     index = pd.Index([names[code] for code in seen], name="class", tupleize_cols=False)
     shares = np.array([np.bincount(codes, gaps, len(seen)) / sizes for gaps in missing])
     incomplete = np.bincount(codes[missing.any(axis=0)], minlength=len(seen))

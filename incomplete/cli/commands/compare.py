@@ -1,9 +1,11 @@
 import shlex
 import sys
+from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, progress, say, show_frame
@@ -27,7 +29,6 @@ _PARAMETERS = {
 
 @reads_table
 def compare(
-    context: Context,
     source: Source,
     out: Annotated[
         Path | None, Option(help="A folder for report.html, the tables, and runs to resume from.")
@@ -54,13 +55,15 @@ def compare(
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
 ) -> None:
     """Find the best way to treat the gaps. FILE is a table, or a study in TOML."""
-    given = {name: value for name, value in locals().items() if name not in ("context", "source")}
-    options = {name: value for name, value in given.items() if value or type(value) is int}
+    given = {name: value for name, value in locals().items() if name != "source"}
+    options: dict[str, Any] = {
+        n: value for n, value in given.items() if value or type(value) is int
+    }
     tables = {"": source}
     if source.file and source.file.suffix.lower() == ".toml":
         from incomplete.cli.study import read_study
 
-        tables, from_file = read_study(context, source)
+        tables, from_file = read_study(signature(compare).parameters, source)
         options = from_file | options
     if options.pop("list_names", False):
         _list_names()
@@ -95,7 +98,14 @@ def _run(tables: dict[str, Source], no_target: bool, options: dict[str, Any]) ->
     for source in tables.values():
         for name in (*result.FILES, *ranking.FILES) if out else ():
             source.check_output(Path(str(out), name))
-    data = {name: source.load("none" if no_target else "any") for name, source in tables.items()}
+    kept = [options["groups"]] if "groups" in options else []  # it looks like an identifier
+    data = {
+        name: replace(source, keep=[*(source.keep or ()), *kept]).load(
+            "none" if no_target else "any"
+        )
+        for name, source in tables.items()
+    }
+    _resolve_columns(options, next(iter(data.values())).X.columns)
     found: Any
     if len(data) > 1:
         with progress("Comparing") as update:
@@ -113,6 +123,15 @@ def _run(tables: dict[str, Source], no_target: bool, options: dict[str, Any]) ->
         note(f"\nWrote {found.save(out, command=command, **reading)} and its tables.")
     else:
         note("\nAdd --out FOLDER for the full report.")
+
+
+def _resolve_columns(options: dict[str, Any], columns: Any) -> None:
+    from incomplete.io.options import find_name
+
+    if "groups" in options:
+        options["groups"] = find_name(options["groups"], columns)
+    if "drivers" in options:
+        options["drivers"] = [find_name(name, columns) for name in options["drivers"]]
 
 
 def _show(result: "Comparison") -> None:

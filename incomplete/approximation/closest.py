@@ -113,7 +113,7 @@ def _list_a_class(classes: Codes) -> Codes:
 def _pairs_of_blocks(blocks: Iterator[Floats]) -> Iterator[Pairs]:
     start = 0
     for block in blocks:
-        x, y = np.divmod(np.flatnonzero(block), block.shape[1])
+        x, y = np.divmod(np.flatnonzero(block > 0), block.shape[1])
         yield x + start, y, block[x, y]
         start += len(block)
 

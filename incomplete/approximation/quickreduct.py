@@ -34,7 +34,8 @@ class Dependency:
             return np.full(rows.sum(), float(self._target.n_classes == 1))
         table = self._table.select(sorted(attributes))
         if self._space is None:
-            return graded_approximations(table, self._target, self._relation)[0][rows].max(axis=1)
+            lower, _ = graded_approximations(table, self._target, self._relation)
+            return lower[rows, self._target.codes[rows]]
         # Only the closest row of any other class matters, and equal rows need one search.
         groups, examples = equal_rows(table, self._target.codes)
         asked, answer = np.unique(groups[rows], return_inverse=True)

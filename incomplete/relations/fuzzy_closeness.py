@@ -15,7 +15,8 @@ from incomplete.table.gaps import NOT_APPLICABLE
 
 _APART = 64.0  # a distance at which even the Gaussian is 0
 _FAR = 1e100  # beyond every value, with a square that is still finite
-_MOST_AVERAGED = 1_000  # values; more are pooled into this many of equal weight
+_MOST_AVERAGED = 1_000  # values; more are pooled into about this many
+_POSITIONS_AT_ONCE = 2_000  # which stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,10 @@ class FuzzyCloseness(Relation):
 
     def relates(self, x: Cells, y: Cells) -> Floats:
         line = _Line(self, x.attribute, x.column)
-        position, to_gap = line.place(x.attribute, with_gaps=x.missing.any() or y.missing.any())
+        position, to_gap = line.place(x.attribute, bool(x.missing.any() or y.missing.any()))
         distance = np.abs(position[x.code] - position[y.code])
         known = _all_closeness(distance.ravel(), line.gaussian).reshape(distance.shape)
-        return np.select([x.missing, y.missing], [to_gap[y.code], to_gap[x.code]], known)
+        return np.where(x.missing, to_gap[y.code], np.where(y.missing, to_gap[x.code], known))
 
     def combine(self, first: Floats, second: Floats) -> Floats:
         if self.t_norm == "mean":
@@ -132,7 +133,7 @@ class _Line:
 
     def _positions(self, attribute: Attribute) -> Floats:
         if not self._trained.is_ordered:
-            return np.arange(attribute.n_levels) * _APART
+            return np.arange(attribute.n_levels, dtype=np.float64) * _APART
         with np.errstate(over="ignore"):
             positions = np.clip((attribute.numbers / 2 - self._low) / self._unit, -_FAR, _FAR)
         if not attribute.is_numeric:
@@ -143,11 +144,13 @@ class _Line:
         """The mean degree of each position with the column's known cells."""
         counts = self._counts
         if not self._trained.is_ordered:
-            return np.append(counts, np.zeros(len(positions) - len(counts))) / counts.sum()
+            return np.append(counts / counts.sum(), np.zeros(len(positions) - len(counts)))
         values, counts = self._positions(self._trained)[counts > 0], counts[counts > 0]
         if len(values) > _MOST_AVERAGED:
             values, counts = _pooled(values, counts)
-        return _mean_closeness(positions, values, counts / counts.sum(), self.gaussian)
+        runs = np.array_split(positions, len(positions) // _POSITIONS_AT_ONCE + 1)
+        shares = counts / counts.sum()
+        return np.concatenate([_mean_closeness(run, values, shares, self.gaussian) for run in runs])
 
 
 def _pooled(values: Floats, counts: Ints) -> tuple[Floats, Ints]:

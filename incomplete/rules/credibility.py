@@ -9,22 +9,24 @@ from scipy.sparse import block_diag, csr_array
 from incomplete.approximation.graded import products
 from incomplete.kernels import Codes, Floats, Ints, kernel
 from incomplete.relations import Relation
-from incomplete.relations.cells import AttributeRelation, symbol_codes, symbols_of
+from incomplete.relations.cells import AttributeRelation
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.ruleset import Condition, IsTerm, OneOf
 from incomplete.table import Attribute, Kind, Table, Target
 from incomplete.table.gaps import N_GAP_CODES
-from incomplete.table.terms import Term, with_unions
+from incomplete.table.terms import Term, bends_of, with_unions
 
 Premise = tuple[int, ...]  # positions in `Supports.conditions`
 
-_DEGREES_KEPT = 2**24
+_DEGREES_KEPT = 2**23
 
 
 class Supports:
     """Every condition that a rule may use, and the degree to which each row meets it.
 
     A cell meets `a = v` as far as the relation relates v to it, and `a is high` by its membership.
+    Degrees are kept by symbol: a category, a gap, or a number at which some term bends. Any other
+    number lies a fraction of the way from one symbol to the next.
     """
 
     def __init__(
@@ -37,20 +39,14 @@ class Supports:
         relation.check(table)
         self.table, self.target, self._relation, self._terms = table, target, relation, terms
         self.conditions: list[Condition] = []
-        self.symbols = np.empty_like(table.codes)  # cells, numbered on across the attributes
-        blocks, n_symbols = [], 0
-        for a, attribute in enumerate(table.attributes):
-            conditions, symbols, block = self._on_attribute(attribute, table.codes[a])
-            self.conditions += conditions
-            self.symbols[a] = n_symbols + symbols
-            n_symbols += block.shape[1]
-            blocks.append(block)
-        self.degrees = csr_array(block_diag(blocks))  # conditions x symbols
-        self.columns = np.repeat(np.arange(len(blocks)), [block.shape[0] for block in blocks])
+        self._symbols, self._fractions = np.empty_like(table.codes), np.zeros(table.codes.shape)
+        blocks = [
+            self._add_terms(a) if attribute.is_numeric else self._add_values(a)
+            for a, attribute in enumerate(table.attributes)
+        ]
+        self._degrees = csr_array(block_diag(blocks))  # conditions x symbols
         self._starts = np.cumsum([0] + [block.shape[1] for block in blocks])
-        met = self.degrees.T.tocsr()
-        self._met = met.indptr.astype(np.int64), met.indices.astype(np.int64), met.data
-        self._scratch = np.zeros((n_symbols, 2))
+        self.columns = np.repeat(np.arange(len(blocks)), [block.shape[0] for block in blocks])
         remember = lru_cache(_DEGREES_KEPT // table.n_rows + 1)
         self.of_condition: Callable[[int], Floats] = remember(self._of_condition)
         self._lower: Callable[[tuple[int, ...]], Floats] = remember(self._lower_on)
@@ -58,9 +54,9 @@ class Supports:
     def by_symbol(self, condition: int) -> Floats:
         """The degree to which each symbol of the condition's own attribute meets it."""
         first, stop = self._starts[self.columns[condition] : self.columns[condition] + 2]
-        stored = slice(*self.degrees.indptr[condition : condition + 2])
+        stored = slice(*self._degrees.indptr[condition : condition + 2])
         degrees = np.zeros(stop - first)
-        degrees[self.degrees.indices[stored] - first] = self.degrees.data[stored]
+        degrees[self._degrees.indices[stored] - first] = self._degrees.data[stored]
         return degrees
 
     def of(self, premise: Premise) -> Floats:
@@ -72,9 +68,9 @@ class Supports:
 
     def masses(self, rows: Ints, weights: Floats) -> Floats:
         """Conditions x 2: the two columns of `weights` summed over `rows`, each by its degree."""
-        masses = np.zeros((len(self.conditions), 2))
-        _add_masses(self.symbols, rows, weights, *self._met, self._scratch, masses)
-        return masses
+        by_symbol = np.zeros((self._starts[-1] + 1, 2))
+        _sum_by_symbol(self._symbols, self._fractions, self._starts, rows, weights, by_symbol)
+        return np.asarray(self._degrees @ by_symbol[:-1])
 
     def mean_credibility(self, premise: Premise, k: int) -> float:
         """The share of the support that comes from class k."""
@@ -99,26 +95,33 @@ class Supports:
         known = np.flatnonzero(codes >= 0)
         return tuple((np.searchsorted(self.columns, known) + codes[known]).tolist())
 
-    def _on_attribute(
-        self, attribute: Attribute, codes: Codes
-    ) -> tuple[list[Condition], Codes, csr_array]:
-        conditions: list[Condition]
-        if attribute.is_numeric:
-            terms, cells = with_unions(self._terms[attribute.name]), symbol_codes(attribute)
-            conditions = [IsTerm(attribute.name, term.name, term.corners) for term in terms]
-            degrees = np.reshape(
-                [term.degrees(attribute, cells) for term in terms], (-1, len(cells))
-            )
-            return conditions, symbols_of(attribute, codes), csr_array(degrees)
-        conditions = [OneOf(attribute.name, (value,)) for value in attribute.levels.tolist()]
-        symbols, related, degrees = self._relation.on_attribute(attribute, codes, self.target.codes)
-        offsets = related.offsets[: len(conditions) + 1]
-        stored = (degrees[: offsets[-1]], related.items[: offsets[-1]], offsets)
-        return conditions, symbols, csr_array(stored, shape=(len(conditions), related.size))
+    def _add_values(self, a: int) -> csr_array:
+        """Add the conditions of a column of categories, and give their degrees by symbol."""
+        attribute, codes = self.table.attributes[a], self.table.codes[a]
+        self.conditions += [OneOf(attribute.name, (value,)) for value in attribute.levels.tolist()]
+        part = self._relation.on_attribute(attribute, codes, self.target.codes)
+        self._symbols[a], offsets = part.symbols, part.related.offsets[: attribute.n_levels + 1]
+        stored = (part.degrees[: offsets[-1]], part.related.items[: offsets[-1]], offsets)
+        return csr_array(stored, shape=(attribute.n_levels, part.related.size))
+
+    def _add_terms(self, a: int) -> csr_array:
+        """The same for a column of numbers."""
+        attribute, codes = self.table.attributes[a], self.table.codes[a]
+        terms = with_unions(self._terms[attribute.name])
+        self.conditions += [IsTerm(attribute.name, term.name, term.corners) for term in terms]
+        bends, halves = bends_of(terms, attribute), attribute.numbers / 2  # which cannot overflow
+        places = np.interp(halves, halves[bends], np.arange(len(bends))) if len(bends) else halves
+        by_code = attribute.lookup(places, len(bends) + np.arange(N_GAP_CODES))
+        self._fractions[a], self._symbols[a] = np.modf(by_code.take(codes))
+        cells = np.append(bends, np.arange(-N_GAP_CODES, 0)).astype(np.int32)
+        degrees = [term.degrees(attribute, cells) for term in terms]
+        return csr_array(np.reshape(degrees, (-1, len(cells))))
 
     def _of_condition(self, condition: int) -> Floats:
-        a = self.columns[condition]
-        return self.by_symbol(condition).take(self.symbols[a] - self._starts[a])
+        degrees, a = self.by_symbol(condition), self.columns[condition]
+        slopes = np.diff(degrees, append=0)
+        symbols = self._symbols[a]
+        return np.asarray(degrees.take(symbols) + self._fractions[a] * slopes.take(symbols))
 
     @cached_property
     def _by_terms(self) -> Table:
@@ -146,26 +149,12 @@ class Supports:
 
 
 @kernel
-def _add_masses(
-    symbols: Codes,
-    rows: Ints,
-    weights: Floats,
-    offsets: Ints,
-    conditions: Ints,
-    degrees: Floats,
-    by_symbol: Floats,
-    masses: Floats,
+def _sum_by_symbol(
+    symbols: Codes, fractions: Floats, starts: Ints, rows: Ints, weights: Floats, sums: Floats
 ) -> None:
-    """Sum by symbol first, since a gap meets every condition. `by_symbol` is left at 0."""
     for a in range(len(symbols)):
         for i in range(len(rows)):
-            by_symbol[symbols[a, rows[i]], 0] += weights[i, 0]
-            by_symbol[symbols[a, rows[i]], 1] += weights[i, 1]
-        for row in rows:
-            symbol = symbols[a, row]
-            inside, outside = by_symbol[symbol, 0], by_symbol[symbol, 1]
-            if inside + outside > 0:
-                by_symbol[symbol, 0] = by_symbol[symbol, 1] = 0.0
-                for item in range(offsets[symbol], offsets[symbol + 1]):
-                    masses[conditions[item], 0] += degrees[item] * inside
-                    masses[conditions[item], 1] += degrees[item] * outside
+            symbol, fraction = starts[a] + symbols[a, rows[i]], fractions[a, rows[i]]
+            for side in range(2):
+                sums[symbol, side] += weights[i, side] * (1 - fraction)
+                sums[symbol + 1, side] += weights[i, side] * fraction

@@ -196,14 +196,15 @@ class FuzzyRuleClassifier(RuleModel):
 
     def _keep_degrees(self, supports: Supports) -> None:
         positions = {condition: c for c, condition in enumerate(supports.conditions)}
-        met_by, degrees = [], [np.zeros(0)]
+        met_by: list[list[int]] = []
+        degrees = [np.zeros(0)]
         for condition in self.rules_.conditions:
             if isinstance(condition, IsTerm) or condition not in positions:
-                met_by.append(np.zeros(0, np.int32))
+                met_by.append([])
                 continue
             codes = symbol_codes(supports.table.column(condition.columns[0])[0])
             by_code = supports.by_symbol(positions[condition])[: len(codes)]
-            met_by.append(codes[by_code > 0])
+            met_by.append(codes[by_code > 0].tolist())
             degrees.append(by_code[by_code > 0])
         self.met_by_, self.met_degrees_ = Ragged.from_lists(met_by), np.concatenate(degrees)
 
@@ -235,7 +236,7 @@ class FuzzyRuleClassifier(RuleModel):
         """Rows x classes: the score, and the rule that gives it. A row that falls back has -1."""
         credibility = self.rules_.measures["credibility"].to_numpy()
         ranking = self._with_tie_break(credibility, np.arange(len(credibility)))
-        concluded = [self.rules_.conditions[c].values[0] for c in self.rules_.conclusions.items]  # type: ignore[attr-defined]
+        concluded = [self.rules_.conditions[c].values[0] for c in self.rules_.conclusions.items]
         scores = np.zeros((table.n_rows, len(self.classes_)))
         winners = np.full(scores.shape, -1)
         for rows, support, informed in self._supports(table):

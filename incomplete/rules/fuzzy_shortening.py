@@ -21,8 +21,7 @@ def reachable_threshold(supports: Supports, k: int) -> float:
 
     A product over rows shrinks as the table grows, so no fixed threshold suits all tables.
     """
-    rows = np.flatnonzero(supports.target.codes == k)
-    proposals = sorted(filter(None, map(supports.proposal, rows)))
+    proposals = sorted(_proposals(supports, k))
     sample = proposals[:: len(proposals) // _SAMPLED + 1]
     reached = [value for each in sample if (value := supports.product_credibility(each, k)) > 0]
     return min(_PUBLISHED_THRESHOLD, float(np.quantile(reached or [1.0], 0.1, method="lower")))
@@ -74,5 +73,5 @@ def check_exhaustive(supports: Supports, max_length: int) -> None:
 
 
 def _proposals(supports: Supports, k: int) -> list[Premise]:
-    rows = np.flatnonzero(supports.target.codes == k)
+    rows = np.flatnonzero(supports.target.codes == k).tolist()
     return list(dict.fromkeys(filter(None, map(supports.proposal, rows))))

@@ -71,11 +71,13 @@ def equal_frequency(counts: Ints, n_bins: int) -> Ints:
     """
     below = np.cumsum(counts)[:-1]
     wanted = np.arange(1, n_bins) * counts.sum() / n_bins
-    return np.unique(np.searchsorted((below[:-1] + below[1:]) / 2, wanted)) + 1
+    starts: Ints = np.searchsorted((below[:-1] + below[1:]) / 2, wanted) + 1
+    return np.unique(starts)
 
 
 def value_near(attribute: Attribute, number: float, tolerance: float) -> Any:
     """A point on a column's scale as the user's kind of value, as round as `tolerance` allows."""
+    candidates: list[float]
     if attribute.levels.dtype.kind in "Mm":
         candidates = [round(number / seconds) * seconds for seconds in (86_400, 3_600, 60, 1)]
     else:
@@ -102,7 +104,7 @@ def least_description(codes: Codes, row_classes: Codes | None) -> Ints:
     known = codes >= 0
     classes, counts = row_classes[known][np.argsort(codes[known])], np.bincount(codes[known])
     offsets = np.concatenate([[0], np.cumsum(counts[counts > 0])])
-    sizes = np.arange(len(classes) + 1)
+    sizes = np.arange(len(classes) + 1, dtype=np.float64)
     n_log_n = sizes * np.log2(np.maximum(sizes, 1))
 
     def describe(first: int, stop: int) -> tuple[Ints, int, float]:

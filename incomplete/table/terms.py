@@ -100,13 +100,22 @@ def terms_of(
 
 def with_unions(terms: Sequence[Term]) -> list[Term]:
     """The terms, then `medium or higher` and the like if each term rises as the last one falls."""
-    if not all(lower.corners[2:] == higher.corners[:2] for lower, higher in pairwise(terms)):
+    slopes = [(lower.corners[2:], higher.corners[:2]) for lower, higher in pairwise(terms)]
+    if any(fall != rise or None in fall for fall, rise in slopes):
         return list(terms)
     unions = []
     for term in terms[1:-1]:
         unions.append(Term(f"{term.name} or lower", terms[0].corners[:2] + term.corners[2:]))
         unions.append(Term(f"{term.name} or higher", term.corners[:2] + terms[-1].corners[2:]))
     return [*terms, *unions]
+
+
+def bends_of(terms: Sequence[Term], attribute: Attribute) -> Ints:
+    """Rising levels between which every term is a straight line: the ends, and those at corners."""
+    corners = [_number(corner) for term in terms for corner in term.corners if corner is not None]
+    near = np.searchsorted(attribute.numbers, corners)[:, None] + [-1, 0, 1]
+    levels = np.unique([0, attribute.n_levels - 1, *near.ravel()])
+    return levels[(levels >= 0) & (levels < attribute.n_levels)]
 
 
 def _column_terms(
@@ -123,7 +132,7 @@ def _column_terms(
 
     def medians(starts: Ints) -> Ints:
         edges = np.array([0, *reached[seen[starts - 1]], reached[-1]])
-        return np.searchsorted(reached, (edges[:-1] + edges[1:]) / 2)
+        return np.asarray(np.searchsorted(reached, (edges[:-1] + edges[1:]) / 2))
 
     if choice == "mdl" and len(starts := least_description(codes, classes)):
         starts = np.sort(starts[: len(_NAMES) - 1])

@@ -1,0 +1,170 @@
+"""The searches that count candidates in passes: Apriori, and Dynamic Itemset Counting."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from incomplete.associations.itemsets.blocks import Blocks
+from incomplete.associations.itemsets.rows import Items, Rows
+from incomplete.associations.itemsets.supports import Support, join_tallies, reaches
+from incomplete.associations.lattice import Joins, Level, locate, singles
+from incomplete.errors import InputError, LimitError
+from incomplete.kernels import Bools, Codes, Floats, Ints
+
+CANDIDATES_AN_ITEMSET = 5  # how far the sets that are counted may outnumber `max_itemsets`
+_SETS_A_PASS = 2**22
+_CHANGED = "The blocks changed between two passes over the data."
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a search is for. It keeps the sets that may be frequent or have a frequent superset."""
+
+    support: Support
+    min_support: float
+    max_length: int
+    max_itemsets: int
+
+    def viable(self, tallies: Floats, n_rows: int) -> Bools:
+        return reaches(self.support.ceiling(tallies, n_rows), self.min_support)
+
+    def check(self, n_kept: int, n_counted: int = 0) -> None:
+        if n_kept > self.max_itemsets or n_counted > CANDIDATES_AN_ITEMSET * self.max_itemsets:
+            raise self.too_many()
+
+    def too_many(self) -> LimitError:
+        return LimitError(
+            f"The search passes the limit of {self.max_itemsets:,} itemsets (max_itemsets). Raise "
+            f"min_support, lower max_length, or leave out columns. {self.support.narrowing}".strip()
+        )
+
+
+def apriori(blocks: Blocks[Rows], items: Items, goal: Goal) -> tuple[list[Level], int]:
+    """Agrawal and Srikant's search, and its passes: one a length, unless candidates abound."""
+    levels: list[Level] = []
+    waiting: Iterable[Codes] = [singles(len(items))]
+    n_kept = passes = 0
+    while len(levels) < goal.max_length:
+        parts = []
+        for itemsets in _gathered(waiting):
+            tallies = blocks.total(partial(goal.support.tally, itemsets))
+            viable = goal.viable(tallies, items.n_rows)
+            parts.append(Level(itemsets[viable], tallies[viable]))
+            n_kept, passes = n_kept + int(viable.sum()), passes + 1
+            goal.check(n_kept)
+        if not any(len(part.itemsets) for part in parts):
+            break
+        levels.append(Level(*map(np.concatenate, zip(*parts, strict=True))))
+        waiting = _next_candidates(levels[-1].itemsets, items, goal)
+    return levels, passes
+
+
+def _next_candidates(itemsets: Codes, items: Items, goal: Goal) -> Iterator[Codes]:
+    """The sets one item longer whose subsets are all in `itemsets`, in sorted batches."""
+    joins = Joins(itemsets, items.columns)
+    goal.check(0, joins.most // 10)  # those that are thrown away cost time, but no memory
+    for joined in joins:
+        for at in range(itemsets.shape[1] - 1):
+            joined = joined[locate(itemsets, np.delete(joined, at, axis=1)) >= 0]
+        yield joined
+
+
+def _gathered(batches: Iterable[Codes]) -> Iterator[Codes]:
+    """Fewer, larger batches, since each costs a pass."""
+    held: list[Codes] = []
+    for batch in batches:
+        held += [batch] if len(batch) else []
+        if sum(map(len, held)) >= _SETS_A_PASS:
+            yield np.concatenate(held)
+            held = []
+    if held:
+        yield np.concatenate(held)
+
+
+@dataclass
+class _Counters:
+    """The itemsets of one length that are being counted, or have been."""
+
+    itemsets: Codes
+    tallies: Floats
+    unseen: Ints  # the rows that each has yet to see
+    marked: Bools  # whether its supersets are worth counting
+
+    def count(self, rows: Rows, goal: Goal, n_rows: int) -> bool:
+        """Count a block, and tell whether that marked an itemset."""
+        counting = np.flatnonzero(self.unseen)
+        if not len(counting):
+            return False
+        self.tallies[counting] += goal.support.tally(self.itemsets[counting], rows)
+        self.unseen[counting] -= rows.n_rows
+        tallies = self.tallies[counting]
+        enough = reaches(tallies[:, 0] / n_rows, goal.min_support)
+        marked = np.where(self.unseen[counting] > 0, enough, goal.viable(tallies, n_rows))
+        fresh = counting[marked & ~self.marked[counting]]
+        self.marked[fresh] = True
+        return len(fresh) > 0
+
+    @classmethod
+    def start(cls, itemsets: Codes, n_tallies: int, n_rows: int) -> "_Counters":
+        n = len(itemsets)
+        return cls(itemsets, np.zeros((n, n_tallies)), np.full(n, n_rows), np.zeros(n, np.bool_))
+
+    def take_over(self, earlier: "_Counters") -> None:
+        at = locate(self.itemsets, earlier.itemsets)
+        self.tallies[at], self.unseen[at] = earlier.tallies, earlier.unseen
+        self.marked[at] = earlier.marked
+
+
+def dic(blocks: Blocks[Rows], items: Items, goal: Goal) -> tuple[list[Level], float]:
+    """Brin and others' search, which starts counting a set as soon as its subsets look frequent.
+
+    It goes round the blocks until every counter has seen each row once, and returns the passes.
+    """
+    counters: list[_Counters] = []
+    n_read = 0
+    for rows in _cycle(blocks, items.n_rows):
+        if not counters:
+            n_tallies = join_tallies(goal.support, []).shape[1]
+            counters = [_Counters.start(singles(len(items)), n_tallies, items.n_rows)]
+        n_read += rows.n_rows
+        grown = [k for k, level in enumerate(counters) if level.count(rows, goal, items.n_rows)]
+        goal.check(sum(int(level.marked.sum()) for level in counters))
+        for k in grown:
+            if k + 1 < goal.max_length:
+                _start_supersets(counters, k, items, goal)
+        if not any(level.unseen.any() for level in counters):
+            break
+    kept = [(level, goal.viable(level.tallies, items.n_rows)) for level in counters]
+    levels = [Level(level.itemsets[at], level.tallies[at]) for level, at in kept if at.any()]
+    return levels, n_read / items.n_rows
+
+
+def _start_supersets(counters: list[_Counters], k: int, items: Items, goal: Goal) -> None:
+    level, batches = counters[k], []
+    n_counted = sum(len(each.itemsets) for at, each in enumerate(counters) if at != k + 1)
+    for batch in _next_candidates(level.itemsets[level.marked], items, goal):
+        batches.append(batch)
+        goal.check(0, n_counted := n_counted + len(batch))
+    longer = _Counters.start(np.concatenate(batches), level.tallies.shape[1], items.n_rows)
+    if k + 1 < len(counters):
+        longer.take_over(counters[k + 1])
+    counters[k + 1 : k + 2] = [longer]
+
+
+def _cycle(blocks: Blocks[Rows], n_rows: int) -> Iterator[Rows]:
+    """The blocks, round and round. A counter stops where it began, so they must not change."""
+    sizes: list[int] = []
+    while True:
+        n_read = 0
+        for position, rows in enumerate(blocks):
+            if position == len(sizes):
+                sizes.append(rows.n_rows)
+            n_read += rows.n_rows
+            if rows.n_rows != sizes[position] or n_read > n_rows:
+                raise InputError(_CHANGED)
+            if rows.n_rows:
+                yield rows
+        if n_read != n_rows:
+            raise InputError(_CHANGED)

@@ -1,0 +1,306 @@
+"""Association rules: the confident splits of frequent itemsets."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from math import comb
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from incomplete.associations.counting import batches
+from incomplete.associations.itemsets.bounds import Overlaps, count_overlaps
+from incomplete.associations.itemsets.database import Database
+from incomplete.associations.itemsets.files import BLOCK_SIZE
+from incomplete.associations.itemsets.frequent import (
+    Algorithm,
+    choose,
+    in_column_order,
+    passes_note,
+)
+from incomplete.associations.itemsets.search import (
+    MAX_ITEMSETS,
+    Search,
+    make_goal,
+    search,
+)
+from incomplete.associations.itemsets.supports import (
+    TOLERANCE,
+    Splits,
+    Support,
+    join_tallies,
+    reaches,
+)
+from incomplete.associations.lattice import as_ragged, locate, locate_subsets
+from incomplete.associations.options import MAX_RULES, as_list, check_rule_count
+from incomplete.errors import LimitError, check_choice, check_number
+from incomplete.kernels import Bools, Codes, Floats, Ragged
+from incomplete.ruleset import RuleSet
+
+SPLITS_AN_ITEMSET = 10  # how far the splits that are tried may outnumber `max_itemsets`
+_SPLITS_AT_ONCE = 2**20
+_NARROWING = (
+    "Raise min_support or min_confidence, lower max_length, fix the consequent, or keep only "
+    "non-redundant rules."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AssociationRules(RuleSet):
+    """A `RuleSet` that prints support and confidence with the range that the gaps leave open."""
+
+    def _figures(self, measures: dict[str, Any]) -> str:
+        parts = []
+        for name in self.shown:
+            low, high = measures.get(f"lowest_{name}"), measures.get(f"highest_{name}")
+            doubt = "" if low == high else f" ({low:.3g} to {high:.3g})"
+            parts.append(f"{name} {measures[name]:.3g}{doubt}")
+        return ", ".join(parts)
+
+
+class Wanted(NamedTuple):
+    """Which splits make rules."""
+
+    concluded: Bools  # by item: whether it may stand in a conclusion
+    tested: Bools  # and in a premise
+    min_confidence: float
+    min_lift: float
+    lengths: range  # of the premise
+    widest: int  # conclusion
+    keep: str
+
+
+class Batch(NamedTuple):
+    premises: Codes
+    conclusions: Codes
+    tallies: Floats
+    confidence: Floats
+    lift: Floats
+
+
+def association_rules(
+    X: Any,
+    min_support: float = 0.1,
+    min_confidence: float = 0.8,
+    support: str | Support = "probabilistic",
+    max_length: int | None = None,
+    *,
+    consequent: Any = None,
+    min_length: int = 1,
+    max_consequent_length: int | None = 1,
+    min_lift: float = 0.0,
+    keep: Literal["all", "closed", "maximal", "non-redundant"] = "all",
+    n_bins: int | None = 5,
+    one_hot: bool = False,
+    algorithm: Algorithm = "auto",
+    block_size: int = BLOCK_SIZE,
+    max_itemsets: int = MAX_ITEMSETS,
+    max_rules: int = MAX_RULES,
+) -> AssociationRules:
+    """Every rule X -> Y with enough support and confidence, the most confident first.
+
+    `support` says what a gap counts for in both measures. Whatever it is, each rule carries the
+    lowest and highest support and confidence that any filling of the gaps would give. Lift is the
+    confidence divided by the support of Y. Parameters not listed are those of `frequent_itemsets`.
+
+    Parameters
+    ----------
+    min_length, max_length : int
+        The number of conditions in X.
+    consequent : name, list of names, or {name: value or values}
+        What rules may conclude. Those columns, or items of baskets, then stay out of X.
+    max_consequent_length : int or None
+        The most items in Y. None tries every split of an itemset.
+    keep : {"all", "closed", "maximal", "non-redundant"}
+        "closed" and "maximal" speak of X and Y together. A rule is redundant if one with the same
+        Y and only a part of X is found too, and is at least as confident.
+    max_rules : int
+        A search that would return more rules raises `LimitError`.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"a": [1, 1, 1, 0, None, None], "b": [1, 1, None, 0, 1, 0]})
+    >>> association_rules(X, 0.4, 0.7, consequent="b")
+    1 rule: probabilistic support of at least 0.4, confidence of at least 0.7
+    1. IF a = 1 THEN b = 1
+       support 0.558 (0.333 to 0.667), confidence 0.744 (0.5 to 1), lift 1.24
+    """
+    _check(min_confidence, min_lift, min_length, max_length, max_consequent_length, max_rules)
+    check_choice("keep", keep, ("all", "closed", "maximal", "non-redundant"))
+    longest = max_length + max_consequent_length if max_length and max_consequent_length else None
+    goal = make_goal(support, min_support, longest, max_itemsets)
+    found = search(X, goal, n_bins, one_hot, algorithm, block_size)
+    lengths = range(min_length, (max_length or goal.max_length) + 1)
+    wanted = Wanted(
+        *_sides(found.database, consequent),
+        float(min_confidence),
+        float(min_lift),
+        lengths,
+        max_consequent_length or goal.max_length,
+        keep,
+    )
+    parts, n_rules = [], 0
+    for batch in _confident_splits(found, wanted):
+        parts.append(batch)
+        check_rule_count(n_rules := n_rules + len(batch.lift), max_rules, _NARROWING)
+    title = f"{goal.support} of at least {goal.min_support:g}, "
+    title += f"confidence of at least {wanted.min_confidence:g}" + f", {keep}" * (keep != "all")
+    return _rule_set(found, parts, title)
+
+
+def _check(
+    min_confidence: float,
+    min_lift: float,
+    min_length: int,
+    max_length: int | None,
+    max_consequent_length: int | None,
+    max_rules: int,
+) -> None:
+    check_number("min_confidence", min_confidence, 0, 1)
+    check_number("min_lift", min_lift, 0)
+    check_number("min_length", min_length, 1, whole=True)
+    check_number("max_rules", max_rules, 1, whole=True)
+    if max_length is not None:
+        check_number("max_length", max_length, min_length, whole=True)
+    if max_consequent_length is not None:
+        check_number("max_consequent_length", max_consequent_length, 1, whole=True)
+
+
+def _sides(database: Database, consequent: Any) -> tuple[Bools, Bools]:
+    """The items that may be concluded, and those that may be tested."""
+    tested = np.ones(len(database.items), np.bool_)
+    if consequent is None:
+        return tested, tested
+    concluded = ~tested
+    if not isinstance(consequent, Mapping):
+        consequent = dict.fromkeys(as_list(consequent))
+    for name, values in consequent.items():
+        concluded |= database.select(name, None if values is None else as_list(values))
+        tested &= ~database.select(name)
+    return concluded, tested
+
+
+def _confident_splits(found: Search, wanted: Wanted) -> Iterator[Batch]:
+    levels = found.levels
+    shapes = [
+        (length, width)
+        for width in range(1, min(wanted.widest + 1, len(levels)))
+        for length in range(width + 1, min(len(levels), width + wanted.lengths[-1]) + 1)
+    ]
+    n_splits = sum(len(levels[length - 1].itemsets) * comb(length, m) for length, m in shapes)
+    if n_splits > (most := SPLITS_AN_ITEMSET * found.goal.max_itemsets):
+        raise LimitError(
+            f"There are {n_splits:,} rules to try, and the limit is {most:,} ({SPLITS_AN_ITEMSET} "
+            "x max_itemsets). Raise min_support, or lower max_length or max_consequent_length."
+        )
+    chosen = choose(found, "all" if wanted.keep == "non-redundant" else wanted.keep)
+    best = np.empty((0, 0))  # itemsets x splits: the confidence of the rule or a more general one
+    for length, width in shapes:
+        ways = list(combinations(range(length), width))
+        if wanted.keep == "non-redundant":
+            best = _inherit(found, best, length, ways)
+        frequent = np.flatnonzero(chosen[length - 1])
+        for some in batches(len(frequent), len(ways), _SPLITS_AT_ONCE):
+            places, batch = _split(found, wanted, frequent[some], length, ways)
+            passes = np.full(len(batch.lift), length - width in wanted.lengths)
+            if wanted.keep == "non-redundant":
+                passes &= batch.confidence > best[places] * (1 + TOLERANCE)
+                best[places] = np.maximum(best[places], batch.confidence)
+            yield Batch(*(each[passes] for each in batch))  # type: ignore[arg-type]
+
+
+def _split(
+    found: Search, wanted: Wanted, rows: Any, length: int, ways: list[tuple[int, ...]]
+) -> tuple[Any, Batch]:
+    """The rules from some itemsets that pass the thresholds, and each one's itemset and way."""
+    itemsets, tallies = found.levels[length - 1]
+    support, database = found.goal.support, found.database
+    thens = np.array(ways)
+    ifs = np.array([[at for at in range(length) if at not in way] for way in ways])
+    sets = itemsets[rows]
+    allowed = wanted.concluded[sets][:, thens].all(2) & wanted.tested[sets][:, ifs].all(2)
+    row, way = np.nonzero(allowed)
+    row = rows[row]
+    premises, conclusions = itemsets[row[:, None], ifs[way]], itemsets[row[:, None], thens[way]]
+    whole, premise = tallies[row], _tallies(found, premises)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if support.ordinary and not database.items.has_gaps:
+            confidence = whole[:, 0] / premise[:, 0]
+        else:
+            overlaps = partial(_overlaps, database, as_ragged([premises]), as_ragged([conclusions]))
+            confidence = support.confidence(Splits(whole, premise, overlaps))
+        passes = np.isfinite(confidence) & (confidence >= wanted.min_confidence * (1 - TOLERANCE))
+        lift = np.zeros(len(confidence))
+        base = support.share(_tallies(found, conclusions[passes]), database.items.n_rows)
+        lift[passes] = confidence[passes] / base
+    if wanted.min_lift:
+        passes &= reaches(lift, wanted.min_lift)
+    batch = Batch(
+        premises[passes], conclusions[passes], whole[passes], confidence[passes], lift[passes]
+    )
+    return (row[passes], way[passes]), batch
+
+
+def _tallies(found: Search, itemsets: Codes) -> Floats:
+    level = found.levels[itemsets.shape[1] - 1]
+    return level.tallies[locate(level.itemsets, itemsets)]
+
+
+def _inherit(found: Search, shorter: Floats, length: int, ways: list[tuple[int, ...]]) -> Floats:
+    """Itemsets x ways: the best confidence of a rule with the same conclusion and fewer tests."""
+    itemsets, width = found.levels[length - 1].itemsets, len(ways[0])
+    best = np.full((len(itemsets), len(ways)), -1.0)
+    if length > width + 1:
+        earlier = {way: at for at, way in enumerate(combinations(range(length - 1), width))}
+        for dropped, subsets in enumerate(
+            locate_subsets(found.levels[length - 2].itemsets, itemsets)
+        ):
+            here = [at for at, way in enumerate(ways) if dropped not in way]
+            there = [earlier[tuple(p - (p > dropped) for p in ways[at])] for at in here]
+            best[:, here] = np.maximum(best[:, here], shorter[subsets][:, there])
+    return best
+
+
+def _overlaps(database: Database, premises: Ragged, conclusions: Ragged) -> Overlaps:
+    if not premises.size:
+        return Overlaps(*np.empty((len(Overlaps._fields), 0), np.int64))
+    return Overlaps(*database.blocks.total(partial(count_overlaps, premises, conclusions)))
+
+
+def _rule_set(found: Search, parts: list[Batch], title: str) -> AssociationRules:
+    items, support = found.database.items, found.goal.support
+    premises = as_ragged([in_column_order(part.premises, items) for part in parts])
+    conclusions = as_ragged([in_column_order(part.conclusions, items) for part in parts])
+    tallies = join_tallies(support, [part.tallies for part in parts])
+    confidence = np.concatenate([[], *(part.confidence for part in parts)])
+    if support.ordinary and not items.has_gaps:  # the rows need no second look
+        both = tallies[:, 0].round().astype(np.int64)
+        premise = (both / confidence).round().astype(np.int64)
+        rows = Overlaps(premise, both, both, premise, premise, both, both)
+    else:
+        rows = _overlaps(found.database, premises, conclusions)
+    details = support.details(tallies, items.n_rows)
+    measures = {
+        "support": support.share(tallies, items.n_rows),
+        "confidence": confidence,
+        "lift": np.concatenate([[], *(part.lift for part in parts)]),
+        **details,
+        "lowest_support": rows.sure_sure / items.n_rows,
+        "highest_support": rows.possible_possible / items.n_rows,
+        "lowest_confidence": rows.lowest_confidence,
+        "highest_confidence": rows.highest_confidence,
+        "sure": rows.sure,
+        "sure_right": rows.sure_sure,
+        "possible": rows.possible,
+        "possible_right": rows.possible_sure,
+    }
+    shown = ("support", "confidence", "lift", *details)
+    notes = tuple(passes_note(found.passes))
+    rules = AssociationRules(
+        items.conditions, premises, conclusions, pd.DataFrame(measures), title, shown, notes
+    )
+    # Rounded, so that the order does not hang on the order in which a search added things up.
+    order = np.lexsort((-measures["support"].round(10), -confidence.round(10)))
+    return rules[order].renumber()

@@ -54,7 +54,11 @@ class Dice:
 
 
 def draw_seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))
+    return draw_seeds(random_state, 1)[0]
+
+
+def draw_seeds(random_state: Any, count: int) -> list[int]:
+    return list(check_random_state(random_state).randint(2**31 - 1, size=count).tolist())
 
 
 def _mix(keys: Bits) -> Bits:

@@ -6,7 +6,7 @@ import numpy as np
 
 from incomplete.errors import check_number
 from incomplete.imputation.chance import Dice, RandomImputer, draw_seed
-from incomplete.imputation.engine import ABSENT, Imputer, in_threads, known, standardise
+from incomplete.imputation.engine import ABSENT, FARTHEST, Imputer, in_threads, known
 from incomplete.imputation.search import Metric, build_tree, find_donors
 from incomplete.kernels import Floats, Ints
 
@@ -22,7 +22,7 @@ class DonorImputer(Imputer):
 
     def _learn(self, cells: Floats) -> None:
         self.donors_ = cells
-        self.ordered_ = np.array([attribute.is_ordered for attribute in self.attributes_])
+        self.ordered_ = self._ordered
         self.means_, self.units_ = np.array([self._scale(a) for a in range(len(cells))]).T
         self.tree_ = build_tree(self._points(cells), self.ordered_)
 
@@ -34,7 +34,9 @@ class DonorImputer(Imputer):
         return values.mean(), np.sqrt(2) * values.std() if np.ptp(values) else np.inf
 
     def _points(self, cells: Floats) -> Floats:
-        return standardise(cells, self.means_, self.units_)
+        points = cells - self.means_[:, None]
+        np.divide(points, self.units_[:, None], out=points, where=cells != ABSENT)
+        return np.where(cells == ABSENT, ABSENT, points.clip(-FARTHEST, FARTHEST))
 
     def _gap_costs(self, points: Floats) -> Floats:
         """What a donor's gap costs: the mean distance to the column's known values."""

@@ -23,6 +23,7 @@ from incomplete.table.gaps import NOT_APPLICABLE
 from incomplete.table.target import as_series
 
 ABSENT = -np.inf
+FARTHEST = 1e100  # in standard deviations; any further and a square could overflow
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
@@ -35,8 +36,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from the known cells of `X`. `y` is not used."""
-        table = self._encode_training(X)
-        self._learn(as_cells(table, self.attributes_))
+        self._fit(self._encode_training(X))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -49,12 +49,22 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Learn from `X` and return a filled copy. Only the `by_class` forms read `y`."""
         table = self._encode_training(X)
-        cells = as_cells(table, self.attributes_)
-        self._learn(cells)
+        cells = self._fit(table)
         estimates = self._estimate_training(cells) if table.missing.any() else cells
         if getattr(self, "by_class", False):
             estimates = self._estimate_by_class(cells, y, estimates)
         return self._write(X, as_frame(X), table, estimates)
+
+    @property
+    def _ordered(self) -> Bools:
+        return np.array([attribute.is_ordered for attribute in self.attributes_])
+
+    def _fit(self, table: Table) -> Floats:
+        cells = as_cells(table, self.attributes_)
+        ordinals = (a for a, each in enumerate(table.attributes) if each.kind is Kind.ORDINAL)
+        self.ranks_ = {a: np.unique(known(cells[a])) for a in ordinals}
+        self._learn(cells)
+        return cells
 
     def _learn(self, cells: Floats) -> None:
         """Check the parameters and set the fitted state. A column may have no known cell."""
@@ -83,6 +93,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return np.where(np.isnan(estimates), overall, estimates)
 
     def _fill_column(self, column: pd.Series, a: int, gaps: Bools, estimates: Floats) -> Column:
+        if len(ranks := self.ranks_.get(a, ())):  # an estimated rank becomes the nearest seen
+            gaps = gaps & ~np.isnan(estimates)
+            estimates = np.take(ranks, np.searchsorted(np.diff(ranks) / 2 + ranks[:-1], estimates))
         return with_estimates(column, self.attributes_[a], gaps, estimates)
 
     def _write(self, X: Any, frame: pd.DataFrame, table: Table, estimates: Floats) -> Any:
@@ -118,12 +131,6 @@ def as_cells(table: Table, trained: Sequence[Attribute]) -> Floats:
 def known(column: Floats) -> Floats:
     """The known values among the cells of one attribute."""
     return column[np.isfinite(column)]
-
-
-def standardise(cells: Floats, means: Floats, units: Floats) -> Floats:
-    """The known cells as `(cell - mean) / unit`, kept small enough to be squared."""
-    scaled = (np.where(np.isfinite(cells), cells, 0) - means[:, None]) / units[:, None]
-    return np.where(np.isfinite(cells), scaled.clip(-1e100, 1e100), cells)
 
 
 def in_threads(job: Callable[[Any], Any], tasks: Sequence[Any], n_jobs: int | None) -> list[Any]:

@@ -5,10 +5,15 @@ from functools import partial
 from typing import Any
 
 from incomplete.errors import unknown_name
+from incomplete.imputation.chained import ChainedImputer, RegressionImputer
 from incomplete.imputation.constant import ConstantImputer
 from incomplete.imputation.donors import ClosestFitImputer, HotDeckImputer, KNNImputer
+from incomplete.imputation.em import EMImputer
 from incomplete.imputation.engine import Imputer
+from incomplete.imputation.forest import ForestImputer
 from incomplete.imputation.statistic import StatisticImputer
+from incomplete.imputation.tolerance import ToleranceImputer
+from incomplete.imputation.tree import TreeImputer
 
 IMPUTERS: dict[str, Callable[[], Imputer]] = {
     "constant": ConstantImputer,
@@ -20,6 +25,13 @@ IMPUTERS: dict[str, Callable[[], Imputer]] = {
     "closest-fit": ClosestFitImputer,
     "class-closest-fit": partial(ClosestFitImputer, by_class=True),
     "hot-deck": HotDeckImputer,
+    "tolerance": ToleranceImputer,
+    "tree": TreeImputer,
+    "regression": RegressionImputer,
+    "stochastic-regression": partial(RegressionImputer, stochastic=True),
+    "em": EMImputer,
+    "chained": ChainedImputer,
+    "forest": ForestImputer,
 }
 
 

@@ -7,6 +7,8 @@ from incomplete.imputation.engine import Imputer, known
 from incomplete.kernels import Floats
 from incomplete.table import Attribute
 
+STATISTICS = ("mean", "median", "mode")
+
 
 class StatisticImputer(Imputer):
     """Fill each gap with the mean, median or mode of the column's known values.
@@ -38,7 +40,7 @@ class StatisticImputer(Imputer):
         self.by_class = by_class
 
     def _learn(self, cells: Floats) -> None:
-        check_choice("statistic", self.statistic, ["mean", "median", "mode"])
+        check_choice("statistic", self.statistic, STATISTICS)
         self.centres_ = centres(cells, self.attributes_, self.statistic)
 
     def _estimate(self, cells: Floats) -> Floats:

@@ -1,0 +1,210 @@
+"""Imputers that go round the columns, regressing each on the others."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from incomplete.errors import check_number
+from incomplete.imputation.chance import Dice, RandomImputer, draw_seed, draw_seeds
+from incomplete.imputation.design import Design
+from incomplete.imputation.engine import known
+from incomplete.imputation.equation import Equation
+from incomplete.imputation.statistic import centres
+from incomplete.kernels import Floats, Ints
+
+EARLY_DONORS = 2000  # kept of each round but the last, which keeps them all
+CATEGORY_DONORS = 5
+
+
+class Chain:
+    """Rows whose gaps hold provisional values, as cells and as points [dimension, row]."""
+
+    def __init__(self, design: Design, cells: Floats, start: Floats, bounds: Floats) -> None:
+        self.design, self.bounds = design, bounds
+        self.gaps = [np.flatnonzero(np.isnan(column)) for column in cells]
+        self.cells = np.where(np.isnan(cells), start, cells)
+        self.points = np.nan_to_num(design.encode(self.cells).T.copy(), copy=False)
+
+    def read(self, dimensions: Ints, rows: Ints) -> Floats:
+        values = np.empty((len(dimensions), len(rows)))
+        for dimension, out in zip(dimensions, values, strict=True):
+            self.points[dimension].take(rows, out=out, mode="clip")
+        return values
+
+    def write(self, a: int, values: Floats) -> None:
+        self.cells[a, self.gaps[a]] = values
+        # As a predictor a value stays in the training range, or the chain could run away.
+        points = self.design.encode_column(a, values.clip(*self.bounds[a]))
+        self.points[self.design.span(a), self.gaps[a]] = points.T
+
+
+class ChainImputer(RandomImputer):
+    """Learns a run of equations on the training rows, and takes new rows through the same run."""
+
+    max_iter: int
+    random_state: Any
+
+    def _start(self, cells: Floats, dice: Dice) -> Floats:
+        return dice.draw_from(self.values_, cells)
+
+    def _sample(self, rows: Ints, rng: np.random.Generator) -> Ints:
+        return rows
+
+    def _needs_donors(self, a: int) -> bool:
+        return True
+
+    def _apply(self, equation: Equation, x: Floats, dice: Dice, rows: Ints) -> Floats:
+        raise NotImplementedError
+
+    def _learn(self, cells: Floats) -> None:
+        check_number("max_iter", self.max_iter, 1, whole=True)
+        self.seed_, self.design_ = draw_seed(self.random_state), Design.of(cells, self._ordered)
+        self.values_ = [known(column) for column in cells]
+        self.centres_ = centres(cells, self.attributes_)
+        self.bounds_ = np.array([(v.min(), v.max()) if len(v) else (0, 0) for v in self.values_])
+        dice, rng = (
+            Dice(cells, self.seed_, tell_copies_apart=True),
+            np.random.default_rng(self.seed_),
+        )
+        chain = Chain(self.design_, cells, self._start(cells, dice), self.bounds_)
+        predictors = self.design_.predictors(cells)
+
+        def learn(a: int, is_last: bool) -> Equation:
+            inputs = np.flatnonzero(np.isin(self.design_.owners, predictors[a]))
+            rows = self._sample(np.flatnonzero(np.isfinite(cells[a])), rng)
+            x, values = chain.read(inputs, rows), cells[a, rows]
+            equation = Equation.fit(a, inputs, x, self.design_.encode_column(a, values).T)
+            if self._needs_donors(a):
+                kept = slice(None) if is_last else rng.permutation(len(rows))[:EARLY_DONORS]
+                equation = equation.with_donors(self.design_, x[:, kept], values[kept])
+            self._step(chain, equation, dice)
+            return equation
+
+        present = np.unique(self.design_.owners).tolist()
+        gappy = sorted((a for a in present if len(chain.gaps[a])), key=lambda a: len(chain.gaps[a]))
+        self.n_iter_ = self.max_iter
+        rounds = [
+            [learn(a, i == self.max_iter) for a in gappy] for i in range(1, self.max_iter + 1)
+        ]
+        # New rows may lack what the training rows all had. One equation serves every round.
+        spare = [learn(a, is_last=True) for a in present if len(chain.gaps[a]) == 0]
+        self.equations_ = [equation for own in rounds for equation in (*spare, *own)]
+
+    def _draw(self, cells: Floats, dice: Dice) -> Floats:
+        chain = Chain(self.design_, cells, self._start(cells, dice), self.bounds_)
+        for equation in self.equations_:
+            self._step(chain, equation, dice)
+        return chain.cells
+
+    def _step(self, chain: Chain, equation: Equation, dice: Dice) -> None:
+        rows = chain.gaps[equation.attribute]
+        if len(rows):
+            x = chain.read(equation.inputs, rows)
+            chain.write(equation.attribute, self._apply(equation, x, dice, rows))
+
+
+class RegressionImputer(ChainImputer):
+    """Fill each gap from a linear regression of its column on the others.
+
+    The gaps start at the mean or mode. Each column is then regressed and refilled in turn, for a
+    few rounds. A nominal column is regressed as indicators and gets the highest one's category.
+    The plain form overstates correlations; the stochastic form keeps them, and the spread.
+
+    Parameters
+    ----------
+    stochastic : bool
+        Add a normal error of the residuals' size to each number, and draw each category from
+        rows with a similar prediction.
+    max_iter : int
+        The number of rounds.
+    random_state : int, RandomState or None
+        For the stochastic form.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"x": [1, 2, 3, 4, 5], "y": [3, 5, 7, 9, None]})
+    >>> RegressionImputer().fit_transform(X).y.round(3).tolist()
+    [3.0, 5.0, 7.0, 9.0, 11.0]
+
+    References
+    ----------
+    Little and Rubin (2002), Statistical Analysis with Missing Data, chapter 4.
+    """
+
+    def __init__(
+        self, *, stochastic: bool = False, max_iter: int = 5, random_state: Any = None
+    ) -> None:
+        self.stochastic = stochastic
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _start(self, cells: Floats, dice: Dice) -> Floats:
+        return self.centres_[:, None]
+
+    def _needs_donors(self, a: int) -> bool:
+        return self.stochastic and not self.attributes_[a].is_numeric
+
+    def _apply(self, equation: Equation, x: Floats, dice: Dice, rows: Ints) -> Floats:
+        if equation.decks:
+            return equation.match(self.design_, x, CATEGORY_DONORS, dice, rows)
+        if self.stochastic:
+            return equation.scatter(self.design_, x, dice, rows)
+        return self.design_.decode_column(equation.attribute, equation.predict(x))
+
+
+class ChainedImputer(ChainImputer):
+    """Multiple imputation by chained equations, with predictive mean matching.
+
+    The gaps start as random values of their columns. In each round, each column is regressed on
+    the others in a bootstrap sample of the rows that know it. A gap then takes the value of a
+    random one of the sample's rows whose predictions are nearest to its own.
+
+    `fit_transform` gives one completed table, and `complete` gives several. Analyse each, and
+    combine the results with `pool`. Keep the outcome of that analysis among the columns.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        The number of nearest rows to draw from.
+    max_iter : int
+        The number of rounds.
+    random_state : int, RandomState or None
+
+    Examples
+    --------
+    >>> from incomplete import datasets
+    >>> tables = ChainedImputer(random_state=0).complete(datasets.load("labor").X, 3)
+    >>> [int(table.isna().sum().sum()) for table in tables]
+    [0, 0, 0]
+
+    References
+    ----------
+    Van Buuren and Groothuis-Oudshoorn (2011), mice: Multivariate Imputation by Chained Equations
+    in R. There the coefficients are drawn from their posterior and categories come from logistic
+    models; here the bootstrap carries the uncertainty, and categories are matched too.
+    """
+
+    def __init__(
+        self, n_neighbors: int = 5, *, max_iter: int = 10, random_state: Any = None
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def complete(self, X: Any, n_imputations: int = 5) -> list[Any]:
+        """Completed copies of `X`, each from a chain of its own. This imputer is not changed."""
+        check_number("n_imputations", n_imputations, 1, whole=True)
+        seeds = draw_seeds(self.random_state, n_imputations)
+        return [clone(self).set_params(random_state=seed).fit_transform(X) for seed in seeds]
+
+    def _learn(self, cells: Floats) -> None:
+        check_number("n_neighbors", self.n_neighbors, 1, whole=True)
+        super()._learn(cells)
+
+    def _sample(self, rows: Ints, rng: np.random.Generator) -> Ints:
+        return np.sort(rng.choice(rows, len(rows)))
+
+    def _apply(self, equation: Equation, x: Floats, dice: Dice, rows: Ints) -> Floats:
+        return equation.match(self.design_, x, self.n_neighbors, dice, rows)

@@ -1,0 +1,114 @@
+"""Cells as a matrix for linear models: standardised numbers and ranks, and indicators."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from incomplete.imputation.engine import ABSENT, FARTHEST, known
+from incomplete.kernels import Bools, Floats, Ints
+
+MOST_INDICATORS = 32  # for one attribute; rarer categories are told from the rest by none
+MOST_CLASSES = 256  # trees choose among this many of an attribute's most common categories
+MOST_PREDICTORS = 40
+MOST_PREDICTOR_DIMENSIONS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Attribute a has the dimensions `offsets[a]:offsets[a + 1]`, each centred on its mean.
+
+    An ordered attribute has one, a nominal one has an indicator for each common category, and an
+    attribute with nothing known has none.
+    """
+
+    offsets: Ints
+    ordered: Bools  # by attribute
+    categories: Floats  # by dimension: the code that an indicator stands for
+    means: Floats
+    units: Floats  # 0 for a constant number
+
+    @classmethod
+    def of(cls, cells: Floats, ordered: Bools, most: int = MOST_INDICATORS) -> "Design":
+        parts = [_dimensions(known(c), o, most) for c, o in zip(cells, ordered, strict=True)]
+        offsets = np.cumsum([0, *(part.shape[1] for part in parts)])
+        return cls(offsets, ordered, *np.concatenate(parts, axis=1))
+
+    @property
+    def size(self) -> int:
+        return int(self.offsets[-1])
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The attribute of each dimension."""
+        return np.repeat(np.arange(len(self.ordered)), np.diff(self.offsets))
+
+    def span(self, a: int) -> slice:
+        return slice(self.offsets[a], self.offsets[a + 1])
+
+    def encode(self, cells: Floats) -> Floats:
+        """[row, dimension], with NaN at gaps and at numbers that are not applicable."""
+        return self._encode(cells.take(self.owners, axis=0).T, slice(None))
+
+    def encode_column(self, a: int, column: Floats) -> Floats:
+        return self._encode(column[:, None], self.span(a))
+
+    def _encode(self, cells: Floats, span: slice) -> Floats:
+        categories, units = self.categories[span], self.units[span]
+        is_number = np.isnan(categories)
+        points = np.where(is_number, cells, cells == categories)
+        np.copyto(points, np.nan, where=np.isnan(cells) | (points == ABSENT))
+        points -= self.means[span]
+        points /= np.where(units > 0, units, np.inf)
+        return np.ascontiguousarray(points.clip(-FARTHEST, FARTHEST, out=points))
+
+    def decode(self, points: Floats) -> Floats:
+        """Cells from points without NaN; an attribute without dimensions is NaN throughout."""
+        cells = np.full((len(self.ordered), len(points)), np.nan)
+        for a in np.unique(self.owners):
+            cells[a] = self.decode_column(a, points[:, self.span(a)])
+        return cells
+
+    def decode_column(self, a: int, block: Floats) -> Floats:
+        """Numbers and ranks in their own units, or the category with the highest indicator."""
+        span = self.span(a)
+        if self.ordered[a]:
+            return np.asarray(block[:, 0] * self.units[span] + self.means[span])
+        shares = (block + self.means[span]).round(9)  # so that rounding errors break no tie
+        return self.categories[span].take(shares.argmax(axis=1))
+
+    def associations(self, cells: Floats) -> Floats:
+        """[attribute, attribute]: the largest absolute correlation between their dimensions."""
+        zeroed = np.nan_to_num(self.encode(cells[:, :: 1 + cells.shape[1] // 10_000]))
+        zeroed /= np.linalg.norm(zeroed, axis=0) + 1e-12
+        present = np.flatnonzero(np.diff(self.offsets))
+        strengths = np.zeros((len(self.ordered), len(self.ordered)))
+        for a in present:
+            correlations = np.abs(zeroed[:, self.span(a)].T @ zeroed).max(axis=0)
+            strengths[a, present] = np.maximum.reduceat(correlations, self.offsets[present])
+        return strengths
+
+    def predictors(self, cells: Floats) -> list[Ints]:
+        """For each attribute the others; in a wide table, only those most related to it."""
+        sizes = np.diff(self.offsets)
+        present = np.flatnonzero(sizes)
+        if len(present) <= MOST_PREDICTORS and self.size <= MOST_PREDICTOR_DIMENSIONS:
+            return [present[present != a] for a in range(len(sizes))]
+        chosen = []
+        for a, strengths in enumerate(self.associations(cells)):
+            others = present[present != a]
+            best = others[np.argsort(-strengths[others], kind="stable")[:MOST_PREDICTORS]]
+            chosen.append(np.sort(best[np.cumsum(sizes[best]) <= MOST_PREDICTOR_DIMENSIONS]))
+        return chosen
+
+
+def _dimensions(values: Floats, ordered: bool, most: int) -> Floats:
+    """Three rows: the categories, means and units of one attribute's dimensions."""
+    if len(values) == 0:
+        return np.empty((3, 0))
+    if ordered:
+        mean, unit = (values.mean(), values.std()) if np.ptp(values) else (values[0], 0)
+        return np.array([[np.nan], [mean], [unit]])
+    counts = np.bincount(values.astype(np.int64))
+    common = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+    return np.array([common, counts[common] / len(values), np.ones(len(common))])

@@ -1,0 +1,191 @@
+"""The most accurate imputer: forests, blended with normal models."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.optimize import nnls
+
+from incomplete.errors import check_number
+from incomplete.imputation.chance import draw_seed
+from incomplete.imputation.design import Design
+from incomplete.imputation.engine import Imputer, in_threads, known
+from incomplete.imputation.panel import Panel
+from incomplete.kernels import Bools, Floats, Ints
+
+MOST_ATTRIBUTES = 48  # that are modelled together
+MOST_DIMENSIONS = 192
+MOST_TRIAL_ROWS = 10_000
+TRIAL_SHARE = 0.12
+ROWS_AT_ONCE = 100_000
+# The trial is noisy, so weights are drawn towards equal ones, and a column's towards the table's.
+TABLE_DOUBT = 200.0
+COLUMN_DOUBT = 500.0
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """A group of attributes, their models, and the weight of each model for each attribute."""
+
+    attributes: Ints
+    panel: Panel
+    weights: tuple[Floats, ...]
+
+
+class ForestImputer(Imputer):
+    """Fill each gap with a blend of random forests and normal models, weighted by a trial.
+
+    The blend for a column takes in:
+
+    - the conditional mean under one normal distribution, as in `EMImputer`;
+    - the same under several mixtures of normal distributions and categories;
+    - extremely randomised trees on the other columns and that first prediction, read at small
+      and at large leaves. For a number, half of the trees predict that prediction's error.
+
+    In the trial, 12% of the known cells are hidden from a second, smaller set of models. The
+    weights are those that recover them best. Numbers stay within the training range.
+
+    This is the imputer to use when the aim is to get each cell right. Like every conditional
+    mean it understates the spread, so for standard errors use `ChainedImputer`.
+
+    Parameters
+    ----------
+    n_estimators : int
+        Trees for each column. There is one mixture for every three trees.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads. The result does not depend on it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"x": np.linspace(-3, 3, 301)})
+    >>> X["square"] = (X.x**2).mask(X.index == 50)
+    >>> round(ForestImputer(random_state=0).fit_transform(X).square.tolist()[50])
+    4
+
+    References
+    ----------
+    Stekhoven and Buhlmann (2012), MissForest, which iterates forests alone; Geurts, Ernst and
+    Wehenkel (2006), Extremely randomized trees; Breiman (1996), Stacked regressions.
+    """
+
+    def __init__(
+        self, n_estimators: int = 24, *, random_state: Any = None, n_jobs: int | None = None
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _learn(self, cells: Floats) -> None:
+        check_number("n_estimators", self.n_estimators, 1, 100_000, whole=True)
+        seed, blends = draw_seed(self.random_state), []
+        for group in related_groups(cells, self._ordered):
+            own, ordered = cells[group], self._ordered[group]
+            panel = Panel.fit(own, ordered, self.n_estimators, seed)
+            blends.append(Blend(group, panel, self._weigh(panel)))
+        self.blends_ = tuple(blends)
+
+    def _weigh(self, panel: Panel) -> tuple[Floats, ...]:
+        """Hide some known cells, fit smaller models without them, and see whom to believe."""
+        cells, ordered = panel.cells[:, :MOST_TRIAL_ROWS], panel.design.ordered
+        hidden = np.random.default_rng(panel.seed + 1).random(cells.shape) < TRIAL_SHARE
+        hidden &= np.isfinite(cells)
+        hidden[(np.isfinite(cells) & ~hidden).sum(axis=1) < 2] = False
+        rest = np.where(hidden, np.nan, cells)
+        trial = Panel.fit(rest, ordered, (panel.n_trees + 1) // 2, panel.seed)
+
+        def errors(a: int, opinions: Floats) -> Floats:
+            truth = trial.outputs.encode_column(a, cells[a, hidden[a]])
+            misses = (opinions - truth).reshape(len(opinions), -1)
+            return misses @ misses.T
+
+        products = self._consult(trial, rest, hidden, errors)
+        counts = hidden.sum(axis=1)
+        weights = {}
+        for kind, n_models in (ordered, 6), (~ordered, 4):
+            tried = [a for a in products if kind[a]]
+            equal = np.full(n_models, 1 / n_models)
+            shared = _best_mix(
+                sum(products[a] for a in tried), counts[tried].sum(), equal, TABLE_DOUBT
+            )
+            for a in np.flatnonzero(kind):
+                weights[a] = _best_mix(products.get(a), counts[a], shared, COLUMN_DOUBT)
+        return tuple(weights[a] for a in range(len(cells)))
+
+    def _estimate(self, cells: Floats) -> Floats:
+        estimates = cells.copy()
+        for blend in self.blends_:
+            rows = np.flatnonzero(np.isnan(cells[blend.attributes]).any(axis=0))
+            for start in range(0, len(rows), ROWS_AT_ONCE):
+                part = np.ix_(blend.attributes, rows[start : start + ROWS_AT_ONCE])
+                estimates[part] = self._blend(blend, cells[part])
+        return estimates
+
+    def _blend(self, blend: Blend, cells: Floats) -> Floats:
+        panel, gaps = blend.panel, np.isnan(cells)
+
+        def verdict(a: int, opinions: Floats) -> Floats:
+            values = panel.outputs.decode_column(a, np.tensordot(blend.weights[a], opinions, 1))
+            seen = known(panel.cells[a])
+            return values.clip(seen.min(), seen.max())
+
+        for a, values in self._consult(panel, cells, gaps, verdict).items():
+            cells[a, gaps[a]] = values
+        return cells
+
+    def _consult(self, panel: Panel, cells: Floats, asked: Bools, digest: Any) -> dict[int, Floats]:
+        """`digest(a, the panel's opinions)` for each attribute a with cells that are asked for."""
+        linear, mixed = panel.prepare(cells)
+
+        def consult(a: int) -> Any:
+            rows = asked[a]
+            return digest(a, panel.opinions(a, cells[:, rows], linear[rows], mixed[rows]))
+
+        attributes = np.flatnonzero(asked.any(axis=1)).tolist()
+        return dict(zip(attributes, in_threads(consult, attributes, self.n_jobs), strict=True))
+
+
+def _best_mix(products: Any, n_cells: int, prior: Floats, doubt: float) -> Floats:
+    """Weights, none negative and with sum 1, that minimise the squared error of the blend.
+
+    `products` holds the inner products of the models' errors on `n_cells` cells. Leaving the
+    `prior` weights is penalised by `doubt` times the mean squared disagreement of the models.
+    """
+    if n_cells == 0:
+        return prior
+    disagreement = np.trace(products) / len(prior) - products.mean()
+    if disagreement <= 1e-12 * max(n_cells, np.trace(products)):
+        return prior
+    away = np.eye(len(prior)) - prior  # with weights of sum 1, `weights @ away` is their move
+    form = products / disagreement + doubt / n_cells * away @ away.T
+    # Minimising w'Fw + (1 - sum(w))^2 gives the minimum on the simplex, scaled.
+    values, vectors = np.linalg.eigh(form / np.trace(form))
+    system = np.vstack([np.sqrt(values.clip(min=0))[:, None] * vectors.T, np.ones(len(prior))])
+    weights = nnls(system, np.eye(len(system))[-1])[0]
+    return weights / weights.sum()
+
+
+def related_groups(cells: Floats, ordered: Bools) -> list[Ints]:
+    """The attributes that have a known value, in groups small enough to be modelled together."""
+    attributes = np.flatnonzero(np.isfinite(cells).any(axis=1))
+    design = Design.of(cells, ordered)
+    sizes = np.diff(design.offsets)
+
+    def fits(group: Ints) -> bool:
+        return len(group) <= MOST_ATTRIBUTES and sizes[group].sum() <= MOST_DIMENSIONS
+
+    if fits(attributes):
+        return [attributes] if len(attributes) else []
+    strengths = design.associations(cells)
+    distances = 1 - strengths[np.ix_(attributes, attributes)][np.triu_indices(len(attributes), 1)]
+    pending, groups = [attributes[leaves_list(linkage(distances.clip(min=0), "average"))]], []
+    while pending:  # related attributes are now neighbours; cut at a weak link near the middle
+        line = pending.pop()
+        if fits(line):
+            groups.append(np.sort(line))
+        else:
+            cuts = np.arange(len(line) // 3, 2 * len(line) // 3) + 1
+            pending += np.split(line, [cuts[strengths[line[cuts - 1], line[cuts]].argmin()]])
+    return groups

@@ -1,0 +1,207 @@
+"""Normal distributions for points with NaN in them: the two steps of EM, for one or a mixture."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incomplete.kernels import Floats, Ints, kernel
+
+Positions = NDArray[np.uint32]
+
+PRODUCTS_A_CALL = 200_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
+RIDGE = 0.05
+NEGLIGIBLE = 1e-3  # a row teaches nothing to a component that has less of it than this
+
+
+class Expectation(NamedTuple):
+    points: Floats  # with the expected value at each NaN
+    shares: Floats  # [row, component]: the chance that the row came from it
+    moments: Floats  # [component]: the expected sum of x x', where x is a point followed by 1
+
+
+class Normals(NamedTuple):
+    """Some multivariate normal distributions, the components."""
+
+    means: Floats
+    precisions: Floats  # inverse covariances
+    log_scales: Floats  # the logarithms of their determinants
+
+    @classmethod
+    def of(cls, means: Floats, covariances: Floats) -> "Normals":
+        return cls(means, np.linalg.inv(covariances), -np.linalg.slogdet(covariances)[1])
+
+    @classmethod
+    def maximise(cls, moments: Floats, prior: Floats, prior_rows: float) -> "Normals":
+        """The M step. Each component also sees `prior_rows` rows with the covariance `prior`."""
+        sizes = moments[:, -1, -1:] + 1e-12
+        means = moments[:, -1, :-1] / sizes
+        scatters = moments[:, :-1, :-1] - moments[:, -1, :-1, None] * means[:, None]
+        return cls.of(means, (scatters + prior_rows * prior) / (sizes[:, None] + prior_rows))
+
+    def expect(
+        self, points: Floats, log_priors: Floats | None = None, *, learn: bool = False
+    ) -> Expectation:
+        """The E step. It is quickest when the rows are in the order of `by_pattern`."""
+        n_components, size = self.means.shape
+        shares = np.zeros((len(points), 1)) if log_priors is None else log_priors.copy()
+        filled = np.zeros(points.shape)
+        moments = np.zeros((n_components * learn, size + 1, size + 1))
+        # With 0 in its gaps, a row's `precision @ (row - mean)` comes from one matrix product.
+        zeroed = np.ones((len(points), size + 1))
+        zeroed[:, :size] = np.where(np.isnan(points), 0, points)
+        terms = np.concatenate([self.precisions, -self.means[:, None] @ self.precisions], axis=1)
+        terms = terms.transpose(1, 0, 2).reshape(size + 1, n_components * size)
+        step = 1 + PRODUCTS_A_CALL // (n_components * (size + 20) ** 2 * (10 + size // 8))
+        for start in range(0, len(points), step):
+            rows = slice(start, start + step)
+            _expect(self, points[rows], zeroed[rows] @ terms, filled[rows], shares[rows], moments)
+        return Expectation(filled, shares, moments)
+
+    def fill(self, points: Floats) -> Floats:
+        """The points with conditional means at their gaps, for a single component."""
+        order, filled = by_pattern(points), np.empty(points.shape)
+        filled[order] = self.expect(points[order]).points
+        return filled
+
+
+class Estimate(NamedTuple):
+    normal: Normals
+    n_iterations: int
+    converged: bool
+
+
+def fit_normal(points: Floats, ridge: float, max_iter: int, tol: float) -> Estimate:
+    """One normal distribution for centred points, by EM.
+
+    It is drawn towards independence by `ridge` imaginary rows for each dimension.
+    """
+    points = points[~np.isnan(points).all(axis=1)]  # these would only slow it down
+    points = points[by_pattern(points)]
+    zeroed = np.nan_to_num(points)
+    variances = (zeroed**2).sum(axis=0) / np.isfinite(points).sum(axis=0).clip(min=1)
+    prior, prior_rows = np.diag(variances.clip(min=0.1)), max(ridge * len(variances), 1e-6)
+    start = (zeroed.T @ zeroed + (1 + prior_rows) * prior) / (len(points) + 1 + prior_rows)
+    normal, filled = Normals.of(np.zeros((1, len(start))), start[None]), np.full(1, np.inf)
+    for iteration in range(1, max_iter + 1):
+        step = normal.expect(points, learn=True)
+        normal = Normals.maximise(step.moments, prior, prior_rows)
+        if ((step.points - filled) ** 2).sum() <= tol**2 * np.isnan(points).sum():
+            return Estimate(normal, iteration, True)
+        filled = step.points
+    return Estimate(normal, max_iter, False)
+
+
+def by_pattern(points: Floats) -> Ints:
+    """An order of the rows in which those with the same gaps are together."""
+    patterns = np.packbits(np.isnan(points), axis=1).T
+    return np.lexsort(patterns) if len(patterns) else np.arange(len(points))
+
+
+@kernel
+def _expect(
+    normals: Normals, points: Floats, pulls: Floats, filled: Floats, shares: Floats, moments: Floats
+) -> None:
+    """`shares` comes in as log priors. `moments` is added to, unless it is empty."""
+    means, precisions, log_scales = normals
+    n_components, size = means.shape
+    gaps, m = np.empty(size, np.uint32), -1
+    spreads = np.empty((n_components, size, size))  # the gaps' covariance, given the known cells
+    log_spreads = np.empty(n_components)  # NaN until worked out for this pattern of gaps
+    guesses = np.ones((n_components, size + 1))
+    for row in range(len(points)):
+        count, same = 0, True
+        for i in range(size):
+            if np.isnan(points[row, i]):
+                same &= count < m and gaps[count] == i
+                gaps[count] = i
+                count += 1
+        same, m = same and count == m, count
+        for k in range(n_components):
+            if not same:
+                log_spreads[k] = np.nan
+            if shares[row, k] > -np.inf:
+                if np.isnan(log_spreads[k]):
+                    log_spreads[k] = -_invert(precisions, k, gaps, m, spreads)
+                distance = _guess(means, k, points, pulls, row, gaps, m, spreads, guesses)
+                shares[row, k] += (log_scales[k] + log_spreads[k] - distance) / 2
+        _softmax(shares, row)
+        for k in range(n_components):
+            share = shares[row, k]
+            for i in range(size if share > 0 else 0):
+                filled[row, i] += share * guesses[k, i]
+            if len(moments) and share > NEGLIGIBLE:
+                _add_moments(moments, k, share, guesses, gaps, m, spreads)
+
+
+@kernel
+def _invert(precisions: Floats, k: int, gaps: Positions, m: int, out: Floats) -> float:
+    """Put the inverse of the gaps' block in `out[k]`, and return the block's log determinant."""
+    for i in range(m):
+        for j in range(m):
+            out[k, i, j] = precisions[k, gaps[i], gaps[j]]
+    log_determinant, product = 0.0, 1.0
+    for i in range(m):  # Gauss-Jordan, which needs no pivoting on a positive definite matrix
+        product *= out[k, i, i]
+        if i % 16 == 15 or i == m - 1:  # few logarithms, and no overflow
+            log_determinant, product = log_determinant + np.log(product), 1.0
+        scale, out[k, i, i] = 1 / out[k, i, i], 1.0
+        for j in range(m):
+            out[k, i, j] *= scale
+        for other in range(m):
+            if other != i:
+                factor, out[k, other, i] = out[k, other, i], 0.0
+                for j in range(m):
+                    out[k, other, j] -= factor * out[k, i, j]
+    return log_determinant
+
+
+@kernel
+def _guess(
+    means: Floats,
+    k: int,
+    points: Floats,
+    pulls: Floats,
+    row: int,
+    gaps: Positions,
+    m: int,
+    spreads: Floats,
+    guesses: Floats,
+) -> float:
+    """Complete the row as component k would; return its squared Mahalanobis distance."""
+    distance, first = 0.0, np.uint64(k * means.shape[1])
+    for i in range(means.shape[1]):
+        guesses[k, i] = value = 0.0 if np.isnan(points[row, i]) else points[row, i]
+        distance += (value - means[k, i]) * pulls[row, first + np.uint64(i)]
+    for i in range(m):
+        shift = 0.0
+        for j in range(m):
+            shift += spreads[k, i, j] * pulls[row, first + gaps[j]]
+        guesses[k, gaps[i]] = -shift
+        distance -= shift * pulls[row, first + gaps[i]]
+    return distance
+
+
+@kernel
+def _softmax(scores: Floats, row: int) -> None:
+    best, total = -np.inf, 0.0
+    for k in range(scores.shape[1]):
+        best = max(best, scores[row, k])
+    for k in range(scores.shape[1]):
+        scores[row, k] = np.exp(scores[row, k] - best) if scores[row, k] > best - 50 else 0.0
+        total += scores[row, k]
+    for k in range(scores.shape[1]):
+        scores[row, k] /= total
+
+
+@kernel
+def _add_moments(
+    moments: Floats, k: int, share: float, guesses: Floats, gaps: Positions, m: int, spreads: Floats
+) -> None:
+    for i in range(guesses.shape[1]):
+        weighted = share * guesses[k, i]
+        for j in range(guesses.shape[1]):
+            moments[k, i, j] += weighted * guesses[k, j]
+    for i in range(m):
+        for j in range(m):
+            moments[k, gaps[i], gaps[j]] += share * spreads[k, i, j]

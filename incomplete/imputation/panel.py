@@ -1,0 +1,107 @@
+"""The models behind `ForestImputer`, each of which gives its opinion of a gap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from incomplete.imputation import extra_trees
+from incomplete.imputation.design import MOST_CLASSES, Design
+from incomplete.imputation.engine import ABSENT
+from incomplete.imputation.extra_trees import Examples, Features
+from incomplete.imputation.gaussian import RIDGE, Normals, fit_normal
+from incomplete.imputation.mixture import Mixture, fit_mixture
+from incomplete.kernels import Bools, Floats
+
+MOST_ROWS_FOR_NORMAL = 10_000
+MOST_ROWS_FOR_TREES = 50_000
+TREES_A_MIXTURE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One normal distribution, some mixtures, and the rows from which trees are grown."""
+
+    cells: Floats
+    design: Design
+    outputs: Design  # the same, with room for more categories
+    normal: Normals
+    mixtures: tuple[Mixture, ...]
+    n_trees: int
+    seed: int
+
+    @classmethod
+    def fit(cls, cells: Floats, ordered: Bools, n_trees: int, seed: int) -> "Panel":
+        rng = np.random.default_rng(seed)
+        cells = cells.take(
+            rng.permutation(cells.shape[1]), axis=1
+        )  # so any first rows are a sample
+        design = Design.of(cells, ordered)
+        points = design.encode(cells[:, :MOST_ROWS_FOR_NORMAL])
+        normal = fit_normal(points, RIDGE, max_iter=10, tol=0.01).normal
+        n_mixtures = max(1, n_trees // TREES_A_MIXTURE)
+        mixtures = tuple(fit_mixture(design, points, normal, rng) for _ in range(n_mixtures))
+        outputs = Design.of(cells, ordered, MOST_CLASSES)
+        return cls(cells, design, outputs, normal, mixtures, n_trees, seed)
+
+    def prepare(self, cells: Floats) -> tuple[Floats, Floats]:
+        """The rows' points, filled by the normal distribution and by the mixtures."""
+        points = self.design.encode(cells)
+        mixed = sum(mixture.fill(self.design, points) for mixture in self.mixtures)
+        return self.normal.fill(points), np.asarray(mixed) / len(self.mixtures)
+
+    def opinions(self, a: int, cells: Floats, linear: Floats, mixed: Floats) -> Floats:
+        """[model, row, dimension of `outputs`] for attribute a, which the rows must lack."""
+        span, outputs = self.design.span(a), self.outputs.span(a)
+        given = np.zeros((2, len(linear), outputs.stop - outputs.start))
+        given[:, :, : span.stop - span.start] = linear[:, span], mixed[:, span]
+        queries = self._features(a, cells, linear)
+        truth, features, nominal = self._examples(a)
+
+        def grow(codes: Floats, amounts: Floats, n_outputs: int, n_trees: int) -> Floats:
+            examples = Examples(features, nominal, codes.astype(np.int32), amounts)
+            first = (self.seed << 31) + (a << 20)
+            return extra_trees.predict(examples, queries, n_outputs, range(first, first + n_trees))
+
+        if self.design.ordered[a]:
+            numbers, zeros = self.design.encode_column(a, truth)[:, 0].copy(), np.zeros(len(truth))
+            half = (self.n_trees + 1) // 2
+            corrections = grow(zeros, numbers - features[0], 1, half)
+            return np.concatenate([given, grow(zeros, numbers, 1, half), given[0] + corrections])
+        common = self.outputs.categories[outputs].astype(np.int64)
+        classes = np.full(int(max(truth.max(), common.max())) + 1, len(common))
+        classes[common] = np.arange(len(common))
+        votes = grow(
+            classes[truth.astype(np.int64)], np.ones(len(truth)), len(common) + 1, self.n_trees
+        )
+        return np.concatenate([given, votes[:, :, :-1] - self.outputs.means[outputs]])
+
+    def _examples(self, a: int) -> tuple[Floats, Features, Bools]:
+        """Attribute a's known values, and the features of their rows.
+
+        The other gaps are filled with a hidden, as it is in the rows to predict. Filled with its
+        help, they would give it away, and the trees would learn to trust them too much.
+        """
+        rows = np.flatnonzero(np.isfinite(self.cells[a]))[:MOST_ROWS_FOR_TREES]
+        cells = self.cells.take(rows, axis=1)
+        truth, cells[a] = cells[a].copy(), np.nan
+        features = self._features(a, cells, self.normal.fill(self.design.encode(cells)))
+        nominal = np.zeros(len(features), np.bool_)
+        nominal[len(features) - len(cells) + 1 :] = np.delete(~self.design.ordered, a)
+        return truth, features, nominal
+
+    def _features(self, a: int, cells: Floats, linear: Floats) -> Features:
+        """The linear prediction of attribute a, then the other attributes."""
+        design = self.design
+        features = list(linear[:, design.span(a)].T[:8])
+        for b, column in enumerate(cells):
+            block = linear[:, design.span(b)]
+            if b == a:
+                continue
+            if design.ordered[b] and block.size:
+                features.append(np.where(column == ABSENT, -1e6, block[:, 0].clip(-1e5, 1e5)))
+            else:
+                codes, gaps = np.where(np.isfinite(column), column, -1), np.isnan(column)
+                if block.size:
+                    codes[gaps] = design.decode_column(b, block[gaps])
+                features.append(codes)
+        return np.array(features).round(9).clip(-1e30, 1e30).astype(np.float32)

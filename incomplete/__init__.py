@@ -7,10 +7,21 @@ if TYPE_CHECKING:
     from incomplete import datasets
     from incomplete.errors import DataWarning, InputError, LimitError
     from incomplete.io import read_table
+    from incomplete.storage import load, save
     from incomplete.table import Gap
     from incomplete.table.profile import profile
 
-__all__ = ["DataWarning", "Gap", "InputError", "LimitError", "datasets", "profile", "read_table"]
+__all__ = [
+    "DataWarning",
+    "Gap",
+    "InputError",
+    "LimitError",
+    "datasets",
+    "load",
+    "profile",
+    "read_table",
+    "save",
+]
 
 # Names load on first use, so that `incomplete --help` need not wait for pandas.
 _HOMES = {
@@ -18,8 +29,10 @@ _HOMES = {
     "Gap": "table",
     "InputError": "errors",
     "LimitError": "errors",
+    "load": "storage",
     "profile": "table.profile",
     "read_table": "io",
+    "save": "storage",
 }
 
 

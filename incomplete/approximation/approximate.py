@@ -151,7 +151,7 @@ def why_empty(table: Table, target: Target, lower: Bools, reached: Bools) -> tup
     if culprits:
         cause = (
             f"nothing is known in {counted(len(culprits), 'row')} "
-            f"({listing(table.index[culprits].tolist(), 5)}), which is related to every row"
+            f"(index {listing(table.index[culprits].tolist(), 5)}), which is related to every row"
         )
     return (f"No row is certainly in {names}: {cause}.",)
 

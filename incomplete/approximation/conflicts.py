@@ -16,7 +16,7 @@ from incomplete.table import Table
 
 Rows = NDArray[np.uint32]  # unsigned, so that kernels index without a test for negatives
 
-KEEPS = ("lower", "decisions", "neighbourhoods")
+PRESERVED = ("lower", "decisions", "neighbourhoods")
 
 
 class Failure(NamedTuple):
@@ -52,14 +52,16 @@ class Conflicts:
     Equal rows of one class are merged, and sorted by class and then by their cells.
     """
 
-    def __init__(self, table: Table, classes: Codes | None, relation: Relation, keep: str | None):
+    def __init__(
+        self, table: Table, classes: Codes | None, relation: Relation, preserve: str | None
+    ):
         relation.check_monotone()
-        keep = keep or ("neighbourhoods" if classes is None else relation.reducts_keep)
-        check_choice("keep", keep, KEEPS)
-        if classes is None and keep != "neighbourhoods":
-            raise InputError(f"A reduct that keeps {keep!r} needs the classes, y.")
+        preserve = preserve or ("neighbourhoods" if classes is None else relation.reducts_preserve)
+        check_choice("preserve", preserve, PRESERVED)
+        if classes is None and preserve != "neighbourhoods":
+            raise InputError(f"A reduct that keeps {preserve!r} needs the classes, y.")
         parts = relation.on_attributes(table, classes)
-        if classes is None or keep == "neighbourhoods":
+        if classes is None or preserve == "neighbourhoods":
             classes = np.zeros(table.n_rows, np.int32)
         self.merged, rows = group_rows([classes, *(part.symbols for part in parts)], table.n_rows)
         self.parts = [part.take(rows) for part in parts]
@@ -71,8 +73,8 @@ class Conflicts:
         self._labels = [_equivalence(part) for part in self.parts]
 
         counts = self._counts(range(len(parts)), np.arange(len(rows)))
-        self.watched: Bools = np.ones_like(members) if keep == "neighbourhoods" else counts == 0
-        if keep == "lower":
+        self.watched: Bools = np.ones_like(members) if preserve == "neighbourhoods" else counts == 0
+        if preserve == "lower":
             self.watched &= ~((counts > 0) & ~members).any(axis=1, keepdims=True)
         allowed = np.einsum("ij,ij->i", counts, self.watched)
         self._demands = _Demands(self.classes.astype(np.uint32), copies, self.watched, allowed)

@@ -25,7 +25,7 @@ def find_reduct(
     y: Any = None,
     relation: Relation | str = "tolerance",
     *,
-    keep: str | None = None,
+    preserve: str | None = None,
     epsilon: float = 0.0,
 ) -> list[Hashable]:
     """One reduct, found greedily: a list of column names, none of which can be dropped.
@@ -35,7 +35,7 @@ def find_reduct(
 
     Parameters
     ----------
-    keep : "lower", "decisions" or "neighbourhoods"
+    preserve : "lower", "decisions" or "neighbourhoods"
         What the columns must leave unchanged: the lower approximations, each row's generalised
         decision, or the relation itself. The default is "decisions" under tolerance, as
         Kryszkiewicz has it, "neighbourhoods" without `y`, and otherwise "lower".
@@ -49,17 +49,17 @@ def find_reduct(
     ['size']
     """
     table, target = _encode(X, y)
-    positions = reduct_of(table, target, as_relation(relation), keep, epsilon)
+    positions = reduct_of(table, target, as_relation(relation), preserve, epsilon)
     return [table.attributes[a].name for a in positions]
 
 
 def core(
-    X: Any, y: Any = None, relation: Relation | str = "tolerance", *, keep: str | None = None
+    X: Any, y: Any = None, relation: Relation | str = "tolerance", *, preserve: str | None = None
 ) -> list[Hashable]:
     """The columns that are in every reduct. It takes no exponential search."""
     table, target = _encode(X, y)
     relation = as_relation(relation)
-    suspects = sorted(reduct_of(table, target, relation, keep, 0.0))
+    suspects = sorted(reduct_of(table, target, relation, preserve, 0.0))
     columns = range(table.n_attributes)
     others = [[b for b in columns if b != a] for a in suspects]
     if relation.graded and target is not None:
@@ -67,7 +67,7 @@ def core(
         least = dependency(columns) - TOLERANCE
         needed = [dependency(rest) < least for rest in others]
     else:
-        conflicts = _conflicts(table, target, relation, keep)
+        conflicts = _conflicts(table, target, relation, preserve)
         needed = [conflicts(rest).pairs > 0 for rest in others]
     return [table.attributes[a].name for a, vital in zip(suspects, needed, strict=True) if vital]
 
@@ -77,7 +77,7 @@ def all_reducts(
     y: Any = None,
     relation: Relation | str = "tolerance",
     *,
-    keep: str | None = None,
+    preserve: str | None = None,
     row: Hashable | None = None,
     max_length: int | None = None,
 ) -> list[list[Hashable]]:
@@ -88,7 +88,7 @@ def all_reducts(
 
     Parameters
     ----------
-    keep : as in `find_reduct`
+    preserve : as in `find_reduct`
     row : an index label
         Give the reducts of this row alone, which has no limit on columns or rows.
     max_length : int
@@ -97,7 +97,7 @@ def all_reducts(
     if max_length is not None:
         check_number("max_length", max_length, 1, whole=True)
     table, target = _encode(X, y)
-    conflicts = _conflicts(table, target, as_crisp(relation, "Listing all reducts"), keep)
+    conflicts = _conflicts(table, target, as_crisp(relation, "Listing all reducts"), preserve)
     entries: Bools
     if row is None:
         entries = discerning_sets(conflicts)
@@ -118,15 +118,15 @@ def all_reducts(
 
 
 def reduct_of(
-    table: Table, target: Target | None, relation: Relation, keep: str | None, epsilon: float
+    table: Table, target: Target | None, relation: Relation, preserve: str | None, epsilon: float
 ) -> list[int]:
     """`find_reduct` on an encoded table, as positions."""
     check_number("epsilon", epsilon, 0, 1)
     if relation.graded:
-        if target is None or keep not in (None, "lower"):
+        if target is None or preserve not in (None, "lower"):
             raise InputError(f"A reduct under {relation!r} keeps the lower approximations of y.")
         return quick_reduct(table, target, relation, 1 - epsilon)
-    conflicts = _conflicts(table, target, relation, keep)
+    conflicts = _conflicts(table, target, relation, preserve)
     spare = int(epsilon * table.n_rows + 1e-9)
     chosen: list[int] = []
     failure = conflicts(chosen)
@@ -148,9 +148,9 @@ def reduct_of(
 
 
 def _conflicts(
-    table: Table, target: Target | None, relation: Relation, keep: str | None
+    table: Table, target: Target | None, relation: Relation, preserve: str | None
 ) -> Conflicts:
-    return Conflicts(table, None if target is None else target.codes, relation, keep)
+    return Conflicts(table, None if target is None else target.codes, relation, preserve)
 
 
 def _encode(X: Any, y: Any) -> tuple[Table, Target | None]:

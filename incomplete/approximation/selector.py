@@ -24,10 +24,13 @@ class ReductSelector(SelectorMixin, TableEstimator):
     """
 
     def __init__(
-        self, relation: Relation | str = "tolerance", keep: str | None = None, epsilon: float = 0.0
+        self,
+        relation: Relation | str = "tolerance",
+        preserve: str | None = None,
+        epsilon: float = 0.0,
     ):
         self.relation = relation
-        self.keep = keep
+        self.preserve = preserve
         self.epsilon = epsilon
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -37,7 +40,9 @@ class ReductSelector(SelectorMixin, TableEstimator):
         else:
             table, target = encode_labelled(X, y)
             self._remember(X, table)
-        positions = reduct_of(table, target, as_relation(self.relation), self.keep, self.epsilon)
+        positions = reduct_of(
+            table, target, as_relation(self.relation), self.preserve, self.epsilon
+        )
         self.reduct_ = [table.attributes[a].name for a in positions]
         return self
 

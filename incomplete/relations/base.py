@@ -46,7 +46,7 @@ class Relation(ABC):
     """A promise that different known values are never related, so they need not be compared."""
     monotone: ClassVar[bool] = True
     """Whether one more attribute can only separate rows. Reducts need this."""
-    reducts_keep: ClassVar[str] = "lower"
+    reducts_preserve: ClassVar[str] = "lower"
     """What a reduct keeps unless told otherwise: see `find_reduct`."""
 
     @abstractmethod

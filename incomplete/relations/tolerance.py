@@ -20,7 +20,7 @@ class Tolerance(Relation):
     """
 
     by_equality = True
-    reducts_keep = "decisions"
+    reducts_preserve = "decisions"
 
     def relates(self, x: Cells, y: Cells) -> Bools:
         return x.missing | y.missing | x.equals(y)

@@ -5,6 +5,8 @@ from incomplete.rules.fuzzy_rough import FuzzyRoughClassifier
 from incomplete.rules.lem2 import LEM2Classifier
 from incomplete.rules.modlem import MODLEMClassifier
 from incomplete.rules.reduct_rules import ReductRuleClassifier
+from incomplete.rules.rule_classifier import RuleClassifier
+from incomplete.rules.rule_forest import RuleForestClassifier
 
 __all__ = [
     "FuzzyRoughClassifier",
@@ -12,4 +14,6 @@ __all__ = [
     "LEM2Classifier",
     "MODLEMClassifier",
     "ReductRuleClassifier",
+    "RuleClassifier",
+    "RuleForestClassifier",
 ]

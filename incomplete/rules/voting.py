@@ -83,10 +83,7 @@ class VotingModel(RuleModel):
         self.strengths_ = strengths[order]
 
     def _probabilities(self, table: Table) -> Floats:
-        support, _ = self._support(table)
-        total = support.sum(axis=1, keepdims=True)
-        support += np.where(total > 0, total * _TIE_BREAK, 1.0) * self.class_shares_
-        return support / support.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return as_shares(self._support(table)[0], self.class_shares_)
 
     def _support(self, table: Table) -> tuple[Floats, Bools]:
         """The votes, and the rows that some rule matches in full."""
@@ -109,6 +106,13 @@ class VotingModel(RuleModel):
 
     def _basis_without_rules(self, table: Table) -> NDArray[np.str_]:
         return np.where(self._support(table)[0].any(axis=1), "partial match", "fallback")
+
+
+def as_shares(votes: Floats, class_shares: Floats) -> Floats:
+    """Each row's shares of the vote. Ties go to the larger class; no votes give `class_shares`."""
+    total = votes.sum(axis=1, keepdims=True)
+    votes = votes + np.where(total > 0, total * _TIE_BREAK, 1.0) * class_shares
+    return votes / votes.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
 
 @kernel

@@ -11,6 +11,7 @@ import pandas as pd
 from incomplete.errors import InputError, counted, unknown_name
 from incomplete.kernels import Bools, Ints, Ragged
 from incomplete.kernels.bitset import unpack
+from incomplete.ruleset import latex, sql
 from incomplete.ruleset.conditions import Condition
 from incomplete.ruleset.matching import (
     count_matches,
@@ -21,6 +22,7 @@ from incomplete.ruleset.matching import (
     sure_blocks,
 )
 from incomplete.table import Table, as_frame, encode
+from incomplete.table.encoding import columns_named
 from incomplete.table.target import as_series
 
 COUNTS = ("sure", "sure_right", "possible", "possible_right")
@@ -197,6 +199,42 @@ class RuleSet:
                 lines.append(f"{'':>{width}}  {figures}")
         return "\n".join([*lines, *self._footnotes(len(printed))])
 
+    def to_csv(self) -> str:
+        """`to_frame` as CSV text, in which a spreadsheet will find no formula."""
+        from incomplete.io.writing import csv_text
+
+        return csv_text(self.to_frame(), index=True)
+
+    def to_json(self) -> str:
+        """The rules in words, and as the data that `from_json` reads."""
+        from incomplete.ruleset.plain import rules_to_json
+
+        return rules_to_json(self)
+
+    @staticmethod
+    def from_json(text: str) -> "RuleSet":
+        """The conditions, measures and notes that `to_json` wrote, as a plain `RuleSet`."""
+        from incomplete.ruleset.plain import rules_from_json
+
+        return rules_from_json(text)
+
+    def to_latex(self) -> str:
+        """A table that may run over pages. It needs the packages booktabs and longtable."""
+        names = [*self.shown, *(name for name in COUNTS if name in self.measures)]
+        rows = [["", "rule", *(name.replace("_", " ") for name in names)]]
+        for number, rule in zip(self.measures.index, self, strict=True):
+            rows.append([number, self.describe(rule), *(_rounded(rule.measures[n]) for n in names)])
+        table = latex.tabular(rows, r"rp{0.4\linewidth}" + "r" * len(names), "longtable")
+        return "\n\n".join([table, *map(latex.escape, self.notes)]) + "\n"
+
+    def to_sql(self, table: str = "data") -> str:
+        """A query that adds a column a rule to `table`: 1 where the row surely matches, else 0."""
+        columns = [f"{sql.ROWS}.*"]
+        for number, rule in zip(self.measures.index, self, strict=True):
+            premise = sql.all_of(map(sql.passes, rule.premise))
+            columns.append(f"CASE WHEN {premise} THEN 1 ELSE 0 END AS rule_{number:d}")
+        return "SELECT " + ",\n  ".join(columns) + f"\nFROM {sql.identifier(table)} AS {sql.ROWS}\n"
+
     def describe(self, rule: Rule) -> str:
         """One rule in words. A family of rules with a wording of its own overrides this."""
         return str(rule)
@@ -241,11 +279,6 @@ def _rounded(measure: Any) -> str:
 def _encode_for(conditions: Sequence[Condition], frame: pd.DataFrame) -> Table:
     """Encode the columns that the conditions read, found by name."""
     names: list[Hashable] = list(dict.fromkeys(n for each in conditions for n in each.columns))
-    for name in names:
-        if name not in frame.columns:
-            raise unknown_name("column", name, frame.columns)
-    return (
-        encode(frame[names])
-        if names
-        else Table((), np.empty((0, len(frame)), np.int32), frame.index)
-    )
+    if not names:
+        return Table((), np.empty((0, len(frame)), np.int32), frame.index)
+    return encode(columns_named(frame, names))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from incomplete.errors import InputError, counted, listing
+from incomplete.errors import InputError, counted, listing, unknown_name
 from incomplete.kernels import Codes
 from incomplete.table.attribute import Attribute, Kind
 from incomplete.table.gaps import GAP_CODES, MISSING, Gap
@@ -34,6 +34,13 @@ def as_frame(X: Any) -> pd.DataFrame:
         repeated = X.columns[X.columns.duplicated()].unique()
         raise InputError(f"More than one column is named {listing(repeated)}.")
     return X
+
+
+def columns_named(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFrame:
+    for name in names:
+        if name not in frame.columns:
+            raise unknown_name("column", name, frame.columns)
+    return frame[list(names)]
 
 
 def encode(X: Any, like: Sequence[Attribute] | None = None) -> Table:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from incomplete.errors import DataWarning, listing
 from incomplete.kernels import Floats
 from incomplete.table.attribute import Attribute
-from incomplete.table.encoding import as_frame, encode
+from incomplete.table.encoding import as_frame, columns_named, encode
 from incomplete.table.table import Table
 from incomplete.table.target import Target, encode_labelled
 
@@ -21,6 +21,7 @@ class TableEstimator(BaseEstimator):
     """Encodes its input at the door, and remembers the training columns in `attributes_`."""
 
     attributes_: tuple[Attribute, ...]
+    _finds_columns = False  # scikit-learn refuses columns in another order; `load` need not
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -41,6 +42,8 @@ class TableEstimator(BaseEstimator):
         names = [attribute.name for attribute in self.attributes_]
         if frame is X and frame.columns.tolist() == names:
             return frame
+        if self._finds_columns and frame is X:
+            return columns_named(frame, names)
         validate_data(self, X, reset=False, skip_check_array=True)
         # scikit-learn checks the order of names only where they are text.
         return frame[names] if set(frame.columns) == set(names) else frame

@@ -149,7 +149,7 @@ def test_row_order_changes_nothing(table, name, kind):
 
 def test_a_row_with_nothing_known_is_named_as_the_cause():
     vote = datasets.load("vote")
-    with pytest.warns(DataWarning, match=r"'democrat': nothing is known in 1 row \(248\)"):
+    with pytest.warns(DataWarning, match=r"'democrat': nothing is known in 1 row \(index 248\)"):
         result = approximate(vote.X, vote.y, "tolerance")
     assert not result.lower["democrat"].any()
     assert "nothing is known" in str(result)

@@ -35,7 +35,7 @@ def test_reducts_of_one_row(X, y, expected):
 
 @worked("tolerance_reducts_keeping_lower_approximations")
 def test_tolerance_reducts_of_lower_approximations(X, y, expected):
-    assert all_reducts(X, y, keep="lower") == expected
+    assert all_reducts(X, y, preserve="lower") == expected
 
 
 @worked("similarity_reducts_keeping_lower_approximations")
@@ -53,16 +53,16 @@ def test_reducts_match_their_definition(name, table, keep):
     reducts = naive.minimal_sets(
         columns, lambda B: naive.kept(name, rows, classes, keep, B) == whole
     )
-    assert all_reducts(X, classes, name, keep=keep) == [sorted(each) for each in reducts]
-    assert all_reducts(X, classes, name, keep=keep, max_length=2) == [
+    assert all_reducts(X, classes, name, preserve=keep) == [sorted(each) for each in reducts]
+    assert all_reducts(X, classes, name, preserve=keep, max_length=2) == [
         sorted(each) for each in reducts if len(each) <= 2
     ]
-    assert set(find_reduct(X, classes, name, keep=keep)) in reducts
-    assert set(core(X, classes, name, keep=keep)) == set.intersection(*reducts)
+    assert set(find_reduct(X, classes, name, preserve=keep)) in reducts
+    assert set(core(X, classes, name, preserve=keep)) == set.intersection(*reducts)
     of_row = naive.minimal_sets(
         columns, lambda B: naive.kept(name, rows, classes, keep, B)[0] == whole[0]
     )
-    assert all_reducts(X, classes, name, keep=keep, row=0) == [sorted(each) for each in of_row]
+    assert all_reducts(X, classes, name, preserve=keep, row=0) == [sorted(each) for each in of_row]
 
 
 @given(tables(max_columns=6), st.sampled_from(MONOTONE), KEEPS)
@@ -74,7 +74,7 @@ def test_an_approximate_reduct_is_minimal_within_its_allowance(table, name, keep
         now = naive.kept(name, rows, classes, keep, columns)
         return sum(a != b for a, b in zip(now, whole, strict=True)) <= len(rows) / 4
 
-    reduct = set(find_reduct(frame(rows), classes, name, keep=keep, epsilon=0.25))
+    reduct = set(find_reduct(frame(rows), classes, name, preserve=keep, epsilon=0.25))
     assert good(reduct)
     assert not any(good(reduct - {a}) for a in reduct)
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+from incomplete.cli.saving import SavePath, save_model
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
 
@@ -24,12 +25,14 @@ def tree(
     plot: Annotated[
         Path | None, Option(help="Draw the tree in this .png, .svg or .pdf file.")
     ] = None,
+    save: SavePath = None,
 ) -> None:
     """Grow a C4.5 decision tree, with the gaps left as they are."""
     from incomplete.trees import C45Classifier
     from incomplete.trees.tree import MOST_PRINTED
 
     source.check_output(plot)
+    source.check_output(save)
     data = source.load(target="classes")
     model = C45Classifier(
         min_samples_leaf=min_samples_leaf,
@@ -54,6 +57,7 @@ def tree(
             say(f"... and {len(stand_ins) - most:,} more.")
     if most and (model.get_n_leaves() if rules else model.tree_.n_nodes - 1) > most:
         note("Add --all to print the rest, or --max-depth for a smaller tree.")
+    save_model(model, save, source)
     if plot:
         from incomplete.report.figures import save_figure
         from incomplete.report.trees import draw_tree

@@ -22,6 +22,7 @@ from incomplete.ensembles.templates import find_templates
 from incomplete.errors import check_choice, check_number
 from incomplete.kernels import Bools, Floats, Ints
 from incomplete.rules import LEM2Classifier
+from incomplete.rules.voting import as_shares
 from incomplete.table import Gap, Table, Target
 from incomplete.table.estimator import TableEstimator
 from incomplete.trees import C45Classifier
@@ -172,7 +173,7 @@ class DecompositionClassifier(PartsClassifier):
     def _shares(self, rows: Rows) -> Floats:
         said = self._answers(rows)
         if self.combiner_ is None:
-            return self._as_shares(self._as_votes(said).sum(axis=1, dtype=np.float64))
+            return as_shares(self._as_votes(said).sum(axis=1, dtype=np.float64), self.class_shares_)
         inputs = self._for_combiner(self.combiner_, said)
         if hasattr(self.combiner_, "predict_proba"):
             return np.asarray(self.combiner_.predict_proba(inputs))

@@ -13,14 +13,13 @@ from sklearn.utils import check_random_state
 from incomplete.errors import DataWarning, InputError, check_number
 from incomplete.imputation.foreign import Numbering, reads_tables
 from incomplete.kernels import Bools, Floats, Ints
-from incomplete.rules.voting import VotingModel
+from incomplete.rules.voting import VotingModel, as_shares
 from incomplete.table import Table, Target, as_frame, encode
 from incomplete.table.encoding import encode_column
 from incomplete.table.estimator import TableClassifier
 from incomplete.table.target import as_series
 
 NO_ANSWER = -1
-_TIE_BREAK = 1e-9  # a share of the vote, given out by class size
 
 
 @dataclass(frozen=True)
@@ -89,13 +88,6 @@ class PartsClassifier(TableClassifier):
             return Rows(table, frame.set_axis(table.names, axis=1), np.arange(table.n_attributes))
         return Rows(table, self.numbering_.numbers(frame), self.numbering_.design.owners)
 
-    def _as_shares(self, votes: Floats) -> Floats:
-        """Shares of the vote. Ties go to the larger class; without votes, the classes' shares."""
-        total = votes.sum(axis=1, keepdims=True)
-        votes = votes + np.where(total > 0, total * _TIE_BREAK, 1.0) * self.class_shares_
-        shares: Floats = votes / votes.sum(axis=1, keepdims=True)
-        return shares
-
 
 def seeded(classifier: Any, random: np.random.RandomState) -> Any:
     """An unfitted copy. Where it has no `random_state` of its own, it takes one from `random`."""
@@ -133,12 +125,12 @@ def fit_member(base: Any, rows: Rows, target: Target) -> Any:
 
 def answers(model: Any, rows: Rows, labels: list[Any]) -> Ints:
     """A member's class for each row, as a position in `labels`. Rules with no say abstain."""
-    positions = np.array([labels.index(label) for label in model.classes_.tolist()])
+    positions: Ints = np.array([labels.index(label) for label in model.classes_.tolist()])
     if rows.frame is not None:
         return positions.take(pd.Index(model.classes_).get_indexer(model.predict(rows.frame)))
     if isinstance(model, VotingModel):
         votes, _ = model._support(rows.table)
-        best = (votes * (1 + _TIE_BREAK * model.class_shares_)).argmax(axis=1)
+        best = as_shares(votes, model.class_shares_).argmax(axis=1)
         return np.where(votes.any(axis=1), positions[best], NO_ANSWER)
     return positions.take(model._probabilities(rows.table).argmax(axis=1))
 

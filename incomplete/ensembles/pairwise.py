@@ -17,9 +17,10 @@ from incomplete.ensembles.members import (
     held_out_answers,
 )
 from incomplete.errors import InputError, LimitError
-from incomplete.kernels import Floats, Ints
+from incomplete.kernels import Codes, Floats, Ints
 from incomplete.relations import Relation
 from incomplete.rules import LEM2Classifier
+from incomplete.rules.voting import as_shares
 from incomplete.table import Target
 
 MOST_CLASSES = 200
@@ -123,7 +124,7 @@ class PairwiseClassifier(PartsClassifier):
         return self.estimator
 
     def _shares(self, rows: Rows) -> Floats:
-        return self._as_shares(self._support(rows))
+        return as_shares(self._support(rows), self.class_shares_)
 
     def _support(self, rows: Rows) -> Floats:
         labels = self.classes_.tolist()
@@ -131,7 +132,7 @@ class PairwiseClassifier(PartsClassifier):
         return weigh_answers(by_pair, self.credibility_.to_numpy(), rows.table.n_rows)
 
 
-def credibility(said: Ints, truth: Ints, n_classes: int) -> Floats:
+def credibility(said: Ints, truth: Codes, n_classes: int) -> Floats:
     """For each class, the share of the answers for it that are right, or 0 if there are none."""
     n_said = np.bincount(said[said != NO_ANSWER], minlength=n_classes)
     return np.bincount(said[said == truth], minlength=n_classes) / np.maximum(n_said, 1)

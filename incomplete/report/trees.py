@@ -53,7 +53,7 @@ def draw_tree(tree: Tree, max_leaves: int = 64) -> Figure:
         title += f", the heaviest {len(shown):,} of {tree.n_nodes:,} nodes"
     colours, legend = _colours(tree)
     width = max(width, _width(title) + 0.5, 3.5)
-    longest = max((_width(each.get_label()) for each in legend), default=0)
+    longest = max((_width(str(each.get_label())) for each in legend), default=0)
     n_columns = max(1, int(width // (longest + 0.8)))
     header = 0.45 + 0.2 * -(-len(legend) // n_columns)
 

@@ -1,4 +1,8 @@
-"""Fractional cases: how a node hands its cases to its children."""
+"""Fractional cases: how a node hands its cases to its children.
+
+The children are visited in a circle that ends at the heaviest. That one works on its parent's
+cases where they lie, so that copies are made for light branches only, however deep the tree.
+"""
 
 import numpy as np
 
@@ -34,11 +38,13 @@ def divide(training: Training, sapling: Sapling, v: int, trial: np.bool_) -> Non
         elif not trial:
             divided[row] = True
         spare[i], taken[i] = own[i], branch
-    for b in range(n_children):
-        size = children[b]["own_stop"]
-        children[b]["own_start"] = children[b]["own_stop"] = start
+    heaviest = _weights_to_shares(children, surrogates.shape[1] > 0)
+    for turn in range(n_children):
+        child = children[(heaviest + 1 + turn) % n_children]
+        size = child["own_stop"]
+        child["own_start"] = child["own_stop"] = start
         start += size
-    node["gaps"] = start
+    node["last_child"], node["gaps"] = first + heaviest, start
     for i in range(len(own)):
         if taken[i] == UNKNOWN:
             cases[start] = spare[i]
@@ -46,11 +52,11 @@ def divide(training: Training, sapling: Sapling, v: int, trial: np.bool_) -> Non
         else:
             cases[children[taken[i]]["own_stop"]] = spare[i]
             children[taken[i]]["own_stop"] += 1
-    _weights_to_shares(children, surrogates.shape[1] > 0)
 
 
 @kernel
-def _weights_to_shares(children: Records, undivided: bool) -> None:
+def _weights_to_shares(children: Records, undivided: bool) -> int:
+    """Returns the heaviest child, which gets all if rows are to stay undivided."""
     known, heaviest = 0.0, 0
     for b in range(len(children)):
         known += children[b]["share"]
@@ -58,16 +64,22 @@ def _weights_to_shares(children: Records, undivided: bool) -> None:
             heaviest = b
     for b in range(len(children)):
         children[b]["share"] = int(b == heaviest) if undivided else children[b]["share"] / known
+    return heaviest
 
 
 @kernel
-def gather(nodes: Records, cases: Records, v: int) -> None:
-    """Give node v its share of its parent's cases that have no branch, beside its own."""
+def next_child(nodes: Records, cases: Records, after: int) -> int:
+    """The sibling to visit next, given its own cases and its share of those without a branch."""
+    parent = nodes[nodes[after]["parent"]]
+    first, top = parent["first_child"], parent["top"]
+    v: int = first + (after + 1 - first) % parent["n_children"]
     node = nodes[v]
-    parent = nodes[node["parent"]]
-    top = parent["top"]
     node["start"], node["stop"] = node["own_start"], node["own_stop"]
-    if parent["gaps"] < parent["stop"] and node["share"] > SLACK:
+    if v == parent["last_child"]:
+        for i in range(parent["gaps"], parent["stop"]):
+            cases[i]["weight"] *= node["share"]
+        node["stop"] = parent["stop"]
+    elif parent["gaps"] < parent["stop"] and node["share"] > SLACK:
         for i in range(node["start"], node["stop"]):
             cases[top] = cases[i]
             top += 1
@@ -77,10 +89,18 @@ def gather(nodes: Records, cases: Records, v: int) -> None:
             top += 1
         node["start"], node["stop"] = parent["top"], top
     node["top"] = top
+    return v
 
 
 @kernel
-def is_last_child(nodes: Records, v: int) -> bool:
-    parent = nodes[nodes[v]["parent"]]
-    last: bool = v == parent["first_child"] + parent["n_children"] - 1
-    return last
+def take_back(training: Training, nodes: Records, cases: Records, v: int) -> None:
+    """Restore the weights that node v's last child scaled in place."""
+    node = nodes[v]
+    child, column = nodes[node["last_child"]], training.codes[node["test"]]
+    if node["gaps"] < node["stop"]:
+        for i in range(child["start"], child["stop"]):
+            if (
+                outcome(column[cases[i]["row"]], node["cut"], training.n_levels[node["test"]])
+                == UNKNOWN
+            ):
+                cases[i]["weight"] /= child["share"]

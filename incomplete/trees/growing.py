@@ -4,7 +4,7 @@ import numpy as np
 
 from incomplete.kernels import Ints, kernel
 from incomplete.trees.choosing import choose_test
-from incomplete.trees.dividing import divide, gather, is_last_child
+from incomplete.trees.dividing import divide, next_child, take_back
 from incomplete.trees.pruning import CUT, NO_ROOM, RAISED, expected_errors, prune
 from incomplete.trees.routing import LEAF, NO_CUT, STEPS_AT_ONCE, n_known_branches
 from incomplete.trees.training import SLACK, Sapling, Settings, Tally, Training, largest, total
@@ -46,12 +46,12 @@ def walk(
                     return NEW_TEST
             if node["test"] != LEAF:
                 divide(training, sapling, v, np.bool_(False))
-                place[0] = node["first_child"]
-                gather(nodes, cases, place[0])
+                place[0] = next_child(nodes, cases, node["last_child"])
                 continue
         elif not node["grown"] and _collapses(sapling, v):
             node["test"] = LEAF
         elif settings.prune:
+            steps += (node["stop"] - node["start"]) * (place[2] - node["first_child"])  # at worst
             verdict = prune(training, sapling, settings, v)
             if verdict == NO_ROOM:
                 return MORE_CASES
@@ -65,11 +65,11 @@ def walk(
         _close(sapling, settings, v)
         if v == 0:
             return DONE
-        if is_last_child(nodes, v):
+        if v == nodes[node["parent"]]["last_child"]:
+            take_back(training, nodes, cases, node["parent"])
             place[0], place[1] = node["parent"], UP
         else:
-            place[0], place[1] = v + 1, DOWN
-            gather(nodes, cases, v + 1)
+            place[0], place[1] = next_child(nodes, cases, v), DOWN
     return PAUSED
 
 
@@ -98,7 +98,7 @@ def _sprout(
         node["test"], node["cut"] = choose_test(training, cases, tally, weight, settings.min_weight)
     if node["test"] == LEAF:
         return 0
-    n_children = n_known_branches(node["cut"], training.n_levels[node["test"]])
+    n_children: int = n_known_branches(node["cut"], training.n_levels[node["test"]])
     n_children += training.columns[node["test"]]["inapplicable"]
     node["n_children"] = n_children
     for child in range(first, first + n_children):

@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 
 from incomplete.kernels import Floats, kernel
-from incomplete.trees.dividing import divide, gather, is_last_child
+from incomplete.trees.dividing import divide, next_child
 from incomplete.trees.routing import LEAF
 from incomplete.trees.training import SLACK, Sapling, Settings, Training, largest, total
 
@@ -100,15 +100,13 @@ def _try_raising(
             if node["top"] + n_rows > len(cases):
                 return -1.0
             divide(training, sapling, v, np.bool_(True))
-            v = node["first_child"]
-            gather(nodes, cases, v)
+            v = next_child(nodes, cases, node["last_child"])
             continue
-        while v != root and is_last_child(nodes, v):
+        while v != root and v == nodes[nodes[v]["parent"]]["last_child"]:
             v = nodes[v]["parent"]
         if v == root or errors > enough:
             return errors
-        v += 1
-        gather(nodes, cases, v)
+        v = next_child(nodes, cases, v)
 
 
 @kernel
@@ -116,9 +114,10 @@ def _gather_unsettled(sapling: Sapling, v: int) -> None:
     """Give node v those of its parent's cases that are not settled in it."""
     nodes, cases, divided = sapling.nodes, sapling.cases, sapling.divided
     parent = nodes[nodes[v]["parent"]]
-    top = parent["top"]
+    top, start = parent["top"], nodes[v]["own_start"]
+    stop = parent["stop"] if v == parent["last_child"] else nodes[v]["own_stop"]
     for i in range(parent["start"], parent["stop"]):
-        if not nodes[v]["own_start"] <= i < nodes[v]["own_stop"] or divided[cases[i]["row"]]:
+        if not start <= i < stop or divided[cases[i]["row"]]:
             cases[top] = cases[i]
             top += 1
     nodes[v]["start"], nodes[v]["stop"], nodes[v]["top"] = parent["top"], top, top

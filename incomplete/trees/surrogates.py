@@ -124,7 +124,7 @@ def _mimic_by_cut(
 
 
 @kernel
-def _lead(weights: Floats, leads: Ints, position: int) -> float:
+def _lead(weights: Floats, leads: Ints, position: int | np.int64) -> float:
     """Lead one outcome to its heaviest label, and return the weight that this gets right."""
     label = largest(weights[:-1])
     leads[position] = label if weights[label] > SLACK else UNKNOWN

@@ -37,6 +37,7 @@ NODE = np.dtype(
         ("cut", np.int64),
         ("first_child", np.int64),
         ("n_children", np.int64),
+        ("last_child", np.int64),  # to be visited: the heaviest
         ("depth", np.int64),
         ("own_start", np.int64),  # the run of its parent's cases that take its branch
         ("own_stop", np.int64),

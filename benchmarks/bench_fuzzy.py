@@ -28,6 +28,7 @@ def against_peer(name, X, y, numbers, stretch, target):
     """Time both on a table with two classes; `stretch` turns the peer's distances into ours.
 
     The peer is asked for upper approximations only, since with two classes the lower ones follow.
+    It also searches each row's own class, where our degree is 1, so those answers are not compared.
     """
     try:
         from frlearn.classifiers import FRNN
@@ -42,7 +43,8 @@ def against_peer(name, X, y, numbers, stretch, target):
 
         job = partial(approximate, X, classes, MEAN_OF_RANGES, **options)
         theirs, ours = seconds(peer, 3 if stretch == 1 else 1, warm=False), seconds(job)
-        error = np.abs(1 - job().upper.to_numpy() - stretch * (1 - answers[0])).max()
+        differences = 1 - job().upper.to_numpy() - stretch * (1 - answers[0])
+        error = np.abs(differences[np.arange(len(X)), 1 - classes]).max()
         report(
             f"Fuzzy-rough approximations, {name}, {label}",
             f"{ours:.3f} s, {theirs / ours:.1f}x fuzzy-rough-learn's {theirs:.2f} s; "

@@ -54,22 +54,24 @@ def soft_extremes(
 
 
 def closest(table: Table, classes: Codes, relation: Relation, k: int) -> Floats:
-    """Rows x classes x k: each row's largest degrees, among them the 1 that it has with itself."""
-    space = relation.space(table)
+    """Rows x classes x k: each row's largest degrees. Those with its own class may be left at 0."""
+    best, space = _new_lists(table.n_rows, classes, k), relation.space(table)
     if space is None:
-        return _closest_of_pairs(*related_pairs(table, classes, relation), classes, k)
-    groups, examples = equal_rows(table, classes)
-    best = new_lists(table.n_rows, classes, k)[: len(examples)]
-    best[np.arange(len(examples)), classes[examples], 0] = 1
-    space = space._replace(queries=space.rows.take(examples))
-    space.search(classes, _list_a_class(classes), examples, best)
+        groups, pairs = related_pairs(table, classes, relation)
+        sizes = count_classes(groups, classes)
+        for x, y, degrees in pairs:
+            _insert_pairs(x, y, degrees, sizes, best)
+    else:
+        groups, examples = equal_rows(table, classes)
+        space = space._replace(queries=space.rows.take(examples))
+        space.search(classes, classes[examples], best[: len(examples)])
     return best[groups]
 
 
 def closest_to_new(space: Space, classes: Codes, k: int) -> Floats:
-    """The same for the queries of a space, which are not among its rows."""
-    best = new_lists(len(space.queries.position), classes, k)
-    space.search(classes, _list_a_class(classes), np.full(len(best), -1), best)
+    """The same for the queries of a space, which have no class."""
+    best = _new_lists(len(space.queries.position), classes, k)
+    space.search(classes, np.full(len(best), -1, np.int32), best)
     return best
 
 
@@ -95,7 +97,7 @@ def count_classes(groups: Ints, classes: Codes) -> Floats:
     return sizes
 
 
-def new_lists(n_rows: int, classes: Codes, k: int) -> Floats:
+def _new_lists(n_rows: int, classes: Codes, k: int) -> Floats:
     shape = (n_rows, int(classes.max()) + 1, min(k, len(classes)))
     if np.prod(shape, dtype=float) > MOST_DEGREES:
         raise LimitError(
@@ -105,33 +107,12 @@ def new_lists(n_rows: int, classes: Codes, k: int) -> Floats:
     return np.zeros(shape)
 
 
-def _list_a_class(classes: Codes) -> Codes:
-    n_classes = classes.max() + 1
-    return np.tile(np.arange(n_classes, dtype=np.int32), (n_classes, 1))
-
-
 def _pairs_of_blocks(blocks: Iterator[Floats]) -> Iterator[Pairs]:
     start = 0
     for block in blocks:
         x, y = np.divmod(np.flatnonzero(block > 0), block.shape[1])
         yield x + start, y, block[x, y]
         start += len(block)
-
-
-def _closest_of_pairs(groups: Ints, pairs: Iterator[Pairs], classes: Codes, k: int) -> Floats:
-    sizes = count_classes(groups, classes)
-    best, alike = new_lists(len(groups), classes, k)[: len(sizes)], np.zeros(len(sizes))
-    for x, y, degrees in pairs:
-        _insert_pairs(x, y, degrees, sizes, best)
-        alike[x[x == y]] = degrees[x == y]
-    # A row was listed at the degree of two equal rows. That entry gives way to a 1.
-    best, own = best[groups], (np.arange(len(groups)), classes)
-    listed = best[own]
-    moved = listed[:, :-1] > alike[groups, None]
-    listed[:, 1:] = np.where(moved, listed[:, :-1], listed[:, 1:])
-    listed[:, 0] = 1
-    best[own] = listed
-    return best
 
 
 @kernel

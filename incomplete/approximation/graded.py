@@ -56,7 +56,10 @@ def graded_approximations(
     if not owa and (aggregation or relation.aggregation) == "product":
         return products(*related_pairs(table, target.codes, relation), target.codes, strict)
     best = closest(table, target.codes, relation, n_neighbors if owa else 1)
-    return soft_extremes(best, np.bincount(target.codes), owa, strict)
+    lower, upper = soft_extremes(best, np.bincount(target.codes), owa, strict)
+    # A row's own class is certain. OWA would average that away, and lower could then pass upper.
+    members = target.codes[:, None] == np.arange(target.n_classes)
+    return np.where(members, lower, 0.0), np.where(members, 1.0, upper)
 
 
 def products(

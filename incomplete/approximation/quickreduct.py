@@ -40,10 +40,9 @@ class Dependency:
         groups, examples = equal_rows(table, self._target.codes)
         asked, answer = np.unique(groups[rows], return_inverse=True)
         points = self._space.rows.select(sorted(attributes)).take(examples)
-        others = -np.eye(self._target.n_classes, dtype=np.int32)
-        best = np.zeros((len(asked), 1, 1))
+        classes, best = self._target.codes[examples], np.zeros((len(asked), 1, 1))
         space = self._space._replace(rows=points, queries=points.take(asked))
-        space.search(self._target.codes[examples], others, asked, best)
+        space.search(classes, classes[asked], best)
         return 1 - best.ravel()[answer]
 
 

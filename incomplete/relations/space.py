@@ -52,19 +52,16 @@ class Space(NamedTuple):
             _score_leaves(tree, queries, self.t_norm, self.gaussian, degrees)
             yield degrees.reshape(len(degrees), -1)[:, :n_rows]
 
-    def search(self, classes: Codes, lists: Codes, own: Ints, best: Floats) -> None:
-        """Raise `best[query, list]`, which falls, to the largest degrees of rows in that list.
+    def search(self, classes: Codes, passed: Codes, best: Floats) -> None:
+        """Fill `best[query, k]` with the query's largest degrees with rows of class k, falling.
 
-        A query is the row `own[query]`, which is passed over; -1 marks a new row, which counts as
-        of class 0. For a query of class c, rows of class k go to `lists[c, k]`, or nowhere if -1.
+        The class `passed[query]` is passed over. If `best` has one list a query, the rest share it.
         """
         order = _arrange(self.rows.position, classes)
         tree = _grow(self.rows, order, classes[order])
-        kinds = np.where(own >= 0, classes[own], 0)
-        for run in self._runs(len(own)):
-            queries = self.queries.take(run)
+        for run in self._runs(len(best)):
             _search(
-                tree, queries, self.t_norm, self.gaussian, lists[kinds[run]], own[run], best[run]
+                tree, self.queries.take(run), self.t_norm, self.gaussian, passed[run], best[run]
             )
 
     def _runs(self, most: int) -> Iterator[slice]:
@@ -235,7 +232,7 @@ def insert(best: Floats, query: int, into: int, degree: float) -> None:
 
 @kernel
 def _search(
-    tree: _Tree, queries: Points, t_norm: int, gaussian: bool, lists: Codes, own: Ints, best: Floats
+    tree: _Tree, queries: Points, t_norm: int, gaussian: bool, passed: Codes, best: Floats
 ) -> None:
     """Depth first, the most promising box first, past every box that cannot improve the list."""
     children, last = tree.children, best.shape[2] - 1
@@ -246,8 +243,8 @@ def _search(
     )
     for q in range(len(best)):
         for k in range(len(tree.roots)):
-            into = lists[q, k]
-            nodes[0], bounds[0], waiting = tree.roots[k], 1.0, 1 if into >= 0 else 0
+            into = min(k, best.shape[1] - 1)
+            nodes[0], bounds[0], waiting = tree.roots[k], 1.0, 0 if k == passed[q] else 1
             while waiting:
                 waiting -= 1
                 node, floor, least = nodes[waiting], waiting, best[q, into, last]
@@ -264,6 +261,6 @@ def _search(
                             place -= 1
                         nodes[place], bounds[place] = children[node, i], degrees[i]
                         waiting += 1
-                    elif children[node, i] != own[q]:
+                    else:
                         insert(best, q, into, degrees[i])
                         least = best[q, into, last]

@@ -99,14 +99,14 @@ def terms_of(
 
 
 def with_unions(terms: Sequence[Term]) -> list[Term]:
-    """The terms, then `medium or higher` and the like if each term rises as the last one falls."""
+    """The terms, then `at least medium` and the like if each term rises as the last one falls."""
     slopes = [(lower.corners[2:], higher.corners[:2]) for lower, higher in pairwise(terms)]
     if any(fall != rise or None in fall for fall, rise in slopes):
         return list(terms)
     unions = []
     for term in terms[1:-1]:
-        unions.append(Term(f"{term.name} or lower", terms[0].corners[:2] + term.corners[2:]))
-        unions.append(Term(f"{term.name} or higher", term.corners[:2] + terms[-1].corners[2:]))
+        unions.append(Term(f"at most {term.name}", terms[0].corners[:2] + term.corners[2:]))
+        unions.append(Term(f"at least {term.name}", term.corners[:2] + terms[-1].corners[2:]))
     return [*terms, *unions]
 
 

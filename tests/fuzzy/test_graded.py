@@ -65,8 +65,12 @@ def test_approximations_agree_with_the_definition(
     found = approximate(X, y, relation, implicator=implicator, **options)
     matrix = relation.matrix(X).to_numpy().tolist()
     lower, upper = oracles.approximations(matrix, y, implicator, aggregation, owa, k)
+    concepts = np.equal.outer(y, sorted(set(y)))
+    if owa:  # which alone could break lower <= concept <= upper
+        lower, upper = np.minimum(lower, concepts), np.maximum(upper, concepts)
     np.testing.assert_allclose(found.lower, lower, atol=1e-12)
     np.testing.assert_allclose(found.upper, upper, atol=1e-12)
+    assert ((found.lower <= concepts) & (concepts <= found.upper)).all(axis=None)
 
 
 @pytest.mark.parametrize("relation", [FuzzyCloseness("range", "mean"), FuzzyCloseness(), Leaning()])
@@ -79,6 +83,7 @@ def test_a_long_table_gives_what_its_matrix_gives_in_any_row_order(relation):
     found = approximate(X.iloc[order], y[order], relation, owa="linear", n_neighbors=3)
     for label in (0, 1):
         expected = np.sort(matrix[:, y == label])[:, -3:] @ [1 / 6, 2 / 6, 3 / 6]
+        expected[y == label] = 1
         np.testing.assert_allclose(found.upper[label].sort_index(), expected)
         np.testing.assert_allclose(1 - found.lower[1 - label].sort_index(), expected)
 

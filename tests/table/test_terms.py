@@ -61,8 +61,8 @@ def test_mdl_terms_keep_the_six_cuts_that_save_most():
 def test_a_union_is_the_sum_of_its_terms():
     table = one_column(range(30))
     degrees = {t.name: t.degrees(*table.column("a")) for t in with_unions(terms_of(table)["a"])}
-    np.testing.assert_allclose(degrees["medium or lower"], degrees["low"] + degrees["medium"])
-    np.testing.assert_allclose(degrees["medium or higher"], degrees["high"] + degrees["medium"])
+    np.testing.assert_allclose(degrees["at most medium"], degrees["low"] + degrees["medium"])
+    np.testing.assert_allclose(degrees["at least medium"], degrees["high"] + degrees["medium"])
 
 
 @given(columns, methods, st.integers(2, 7))

@@ -16,7 +16,7 @@ from incomplete.io.files import Text
 from incomplete.io.numbers import as_number
 from incomplete.io.options import FileOptions, find_name
 from incomplete.io.sheet import Cells, Column, Edit, Sheet, Spelt, check_size, columns_of
-from incomplete.io.splitting import Dialect, Forecast, count_byte, split_cells
+from incomplete.io.splitting import Dialect, Forecast, split_cells
 
 _GAPS = ("?", "<null>", "")
 _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "text"}
@@ -197,17 +197,17 @@ def _split_quickly(body: str, columns: list[Column], options: FileOptions) -> li
         return None
     if "%" in body:
         body = re.sub(r"\n[ \t]*%[^\r\n]*", "", body)
-    data = body.strip().encode(errors="replace")
     numbers = [
         position
         for position, column in enumerate(columns)
         if column.kind == "numeric" and not options.wants_text(column.name)
     ]
-    cells = split_cells(data, len(columns), Dialect(quote=None), Forecast(numbers, _GAPS))
-    if cells is None or count_byte(data, ",") != len(cells[0]) * (len(columns) - 1):
+    forecast = Forecast(numbers, _GAPS)
+    split = split_cells(body.strip(), 0, len(columns), Dialect(quote=None), forecast)
+    if split is None or not split.is_even:
         return None
-    words = (word for each in cells if isinstance(each, Spelt) for word in each.words)
-    return cells if all(map(is_token, words)) else None
+    words = (word for each in split.columns if isinstance(each, Spelt) for word in each.words)
+    return split.columns if all(map(is_token, words)) else None
 
 
 def _split_by_row(content: str, start: int, columns: list[Column]) -> tuple[list[Cells], Any]:

@@ -10,6 +10,8 @@ QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
 _BARE = r"(?:[^,%]|(?<=[^\s,])%)*+"  # 50% is a value
 _FIELD = re.compile(rf"(\s*+(?:\d++\s++)?(?:{QUOTED})\s*+|{_BARE})(,|%.*|$)")
 _TOKEN = re.compile(rf"""\s*+(?:{QUOTED})\s*+|(?!\s*['"%]){_BARE}""")
+_WORD = rf"{QUOTED}|[^\s,%][^\s,]*+"
+_SPACED = re.compile(rf"((?:\s*+(?:{_WORD}))*+)\s*+((?:%.*)?)")
 _WEIGHT = re.compile(r"[,\s]\{\s*(\d+\.?\d*(?:[eE]-?\d\d?)?)\s*\}\s*+(?:%[^'\"]*)?$")
 _SPARSE = re.compile(rf"\s*+\{{((?:{QUOTED}|[^}}])*+)\}}([\s,]*+(?:%.*)?)")
 _ENTRY = re.compile(r"\s*(\d{1,9})\s(.*)")
@@ -26,7 +28,8 @@ class Row(NamedTuple):
 
     def written(self) -> str:
         if not self.is_sparse:
-            return ",".join(self.cells.values()) + self.tail
+            space = " " * self.tail.startswith("%")
+            return ",".join(self.cells.values()).rstrip() + space + self.tail
         return "{" + ", ".join(f"{at} {cell}" for at, cell in self.cells.items()) + "}" + self.tail
 
 
@@ -60,18 +63,16 @@ def _entries(inside: str, width: int) -> dict[int, str]:
 
 def fields(line: str, *, or_spaces: bool = False) -> tuple[list[str], str]:
     """The values between commas, or else between spaces, as written; and the comment after them."""
-    if "'" in line or '"' in line or "%" in line:
-        found, comment = [], ""
-        for field in _FIELD.finditer(line):
-            found.append(field[1])
-            if field[2] != ",":
-                comment = field[2]
-                break
-    else:
-        found, comment = line.split(","), ""
-    if or_spaces and len(found) == 1:
-        found = re.findall(rf"{QUOTED}|\S+", found[0])
-    return found, comment
+    if or_spaces and (spaced := _SPACED.fullmatch(line)):
+        return re.findall(_WORD, spaced[1]), spaced[2]
+    if not any(sign in line for sign in "'\"%"):
+        return line.split(","), ""
+    found = []
+    for field in _FIELD.finditer(line):
+        found.append(field[1])
+        if field[2] != ",":
+            break
+    return found, field[2]
 
 
 def is_token(word: str) -> bool:

@@ -18,9 +18,12 @@ _MERGED = "Read as one value (see --case)"
 def as_text(column: Vocabulary) -> Reading:
     """Words with no declared domain."""
     words = _merged(column, column.chosen(column.known))
+    distinct = set(words)
     _remark_on_gaps(column)
+    if stopped := sorted(word for word in distinct if word[-1:] == "." and word[:-1] in distinct):
+        column.remarks["Kept apart from the same word without its full stop"] = listing(stopped, 4)
     values = column.spread(pd.Series(words, dtype=None if words else object).array)
-    return Reading(values, "nominal", show, len(set(words)), column.remarks)
+    return Reading(values, "nominal", show, len(distinct), column.remarks)
 
 
 def as_categorical(column: Vocabulary, kind: str) -> Reading:

@@ -4,27 +4,25 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from incomplete.errors import InputError
 from incomplete.io.files import Text
 from incomplete.io.grid import Head, blank_rows, find_head, keep_data_rows
-from incomplete.io.numbers import evident_marks
-from incomplete.io.options import FileOptions, is_separator
+from incomplete.io.numbers import find_decimal
+from incomplete.io.options import FileOptions, fold, is_separator
 from incomplete.io.sheet import USUAL_MARKERS, Cells, Column, Edit, Sheet, Spelt, wrong_width
-from incomplete.io.splitting import Dialect, Forecast, count_byte, split_cells
+from incomplete.io.splitting import Dialect, Forecast, split_cells
 
 DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": None, ".data": None, "": None}
 LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
-_SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 10_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
-_SPELT_MARKERS = [spell(m) for m in USUAL_MARKERS for spell in (str, str.upper)] + ["NaN"]
 
 csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
 
@@ -159,8 +157,10 @@ def _find_dialect(text: str, start: int, suffix: str, delimiter: str | None) -> 
     if delimiter and not is_separator(delimiter):
         raise InputError(f"The separator {delimiter!r} cannot be used.")
     lines = (line[0].rstrip("\r\n")[:2000] for line in LINE.finditer(text, start))
-    sample = "\n".join(islice(filter(str.strip, lines), 50))
-    usual = ",;\t|" + " " * (suffix not in (".csv", ".tsv"))
+    sample = "\n".join(islice(filter(str.strip, lines), 40))
+    last = re.sub('"[^"]*"', "", sample.rpartition("\n")[2])
+    may_be_spaces = suffix not in (".csv", ".tsv") and not re.search("[,;]", last)
+    usual = ",;\t|" + " " * may_be_spaces
     found = Detector().detect(sample, delimiters=list(delimiter or usual))
     quote = "'" if found and found.quotechar == "'" else '"'
     delimiter = delimiter or (found and found.delimiter) or DELIMITERS.get(suffix) or ","
@@ -191,12 +191,12 @@ def read_rows(
     _check_records(text.content, sample[head.start :], width)
     rows = (record.cells for record in sample[head.start :] if len(record.cells) == width)
     words = [list(dict.fromkeys(column)) for column in zip(*rows, strict=True)]
-    decimal = options.decimal or _find_decimal(words, dialect)
+    decimal = options.decimal or find_decimal(words, trust_points=dialect.delimiter != ";")
     forecast = Forecast()
     if sample[-1].end < len(text.content) and words:
-        forecast = _forecast(words, len(sample), head.names, decimal, options)
+        forecast = _forecast(words, head.names, decimal, options)
     cells, blank = _split(text.content, start, width, dialect, forecast)
-    if _lost_zeros(words, cells):
+    if any(map(_lost_zeros, words, cells)):
         cells, blank = _split(text.content, start, width, dialect, forecast._replace(numbers=()))
     notes = list(head.notes)
     cells, kept = keep_data_rows(cells, blank, head.names, notes)
@@ -216,67 +216,43 @@ def read_rows(
     )
 
 
-def _find_decimal(words: list[list[str]], dialect: Dialect) -> str | None:
-    marks = evident_marks(words)
-    if len(marks) == 1:
-        return marks.pop()
-    grouped = (
-        re.fullmatch(r"\D?\d+,\d{3}\D?", word.strip()) for each in words for word in each[:200]
-    )
-    return None if marks or dialect.delimiter == ";" or any(grouped) else "."
-
-
 def _forecast(
-    words: list[list[str]], n_rows: int, names: list[str], decimal: str | None, options: FileOptions
+    words: list[list[str]], names: list[str], decimal: str | None, options: FileOptions
 ) -> Forecast:
     fraction = rf"([{decimal}]\d+)?([eE][+-]?\d+)?" if decimal else ""
     plain = re.compile(rf"-?(0|[1-9]\d{{0,14}}){fraction}", re.ASCII)
-    markers = set(_SPELT_MARKERS)
-    numbers = []
+    numbers, markers = [], {"", "?", "NA"}
     for position, column in enumerate(words):
-        known = [word for word in column if word not in markers]
-        if known and all(map(plain.fullmatch, known)) and not options.wants_text(names[position]):
+        others = set(filterfalse(plain.fullmatch, column))
+        are_gaps = len(others) < len(column) and all(fold(word) in USUAL_MARKERS for word in others)
+        if are_gaps and not options.wants_text(names[position]):
             numbers.append(position)
-    unique = {position for position, column in enumerate(words) if 4 * len(column) > n_rows}
-    return Forecast(numbers, _SPELT_MARKERS, decimal or ".", unique)
+            markers |= others
+    return Forecast(numbers, sorted(markers), decimal)
 
 
-def _lost_zeros(words: list[list[str]], columns: list[Cells]) -> bool:
+def _lost_zeros(words: list[str], cells: Cells) -> bool:
     """Whether codes of one width, such as postcodes, may go on with leading zeros."""
-    for sample, cells in zip(words, columns, strict=False):
-        widths = {len(word) for word in sample if word not in _SPELT_MARKERS}
-        if isinstance(cells, pd.Series) and len(widths) == 1 and max(widths) > 2:
-            are_whole = all(word.isdecimal() or word in _SPELT_MARKERS for word in sample)
-            if are_whole and cells.min() < 10 ** (max(widths) - 1):
-                return True
-    return False
+    known = [word for word in words if word[-1:].isdigit()]
+    widths = set(map(len, known))
+    if isinstance(cells, Spelt) or len(widths) != 1 or not "".join(known).isdecimal():
+        return False
+    return bool(max(widths) > 1 and cells.min() < 10 ** (max(widths) - 1))
 
 
 def _split(
     text: str, start: int, width: int, dialect: Dialect, forecast: Forecast
 ) -> tuple[list[Cells], NDArray[Any]]:
     """The columns, and which rows are blank. Records are only checked one by one if in doubt."""
-    end = len(text)
-    while text[end - 1] in "\r\n":
-        end -= 1
-    body = text[start:end].encode(errors="replace")
-    columns = split_cells(body, width, dialect, forecast)
-    if columns is None:
+    split = split_cells(text, start, width, dialect, forecast)
+    if split is None:
         _check_records(text, records(text, dialect, start, strict=True), width)
         raise InputError("The rows cannot be cut into cells. Give the --separator.")
-    blank = blank_rows(columns)
-    between, multiline = count_byte(body, dialect.delimiter), False
-    if str(dialect.quote).encode() in body:
-        for cells in columns:
-            if isinstance(cells, Spelt):
-                joined = "".join(cells.words)
-                multiline |= "\n" in joined
-                if dialect.delimiter in joined:
-                    between -= cells.counts @ [w.count(dialect.delimiter) for w in cells.words]
-    if multiline or between != len(blank) * (width - 1) or blank.any():
-        flags = _check_records(text, records(text, dialect, start, strict=multiline), width)
-        blank = np.array(flags[: len(blank)])
-    return columns, blank
+    blank = blank_rows(split.columns)
+    if split.is_multiline or not split.is_even or blank.any():
+        found = records(text, dialect, start, strict=split.is_multiline)
+        blank = np.array(_check_records(text, found, width)[: len(blank)])
+    return split.columns, blank
 
 
 def _check_records(text: str, found: Any, width: int) -> list[bool]:

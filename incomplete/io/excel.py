@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from io import BytesIO
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 from zipfile import ZipFile
 
@@ -15,9 +15,9 @@ import pandas as pd
 from incomplete.errors import InputError, listing
 from incomplete.io.files import File, check_bytes, optional_library
 from incomplete.io.grid import blank_rows, find_head, keep_data_rows
+from incomplete.io.numbers import Notation, find_decimal
 from incomplete.io.options import FileOptions, find_name
 from incomplete.io.sheet import USUAL_MARKERS, Column, Edit, Sheet, check_size, columns_of
-from incomplete.table.attribute import show
 
 
 @dataclass(kw_only=True, eq=False)
@@ -59,7 +59,15 @@ def read_excel(file: File, options: FileOptions) -> Sheet:
     skipped = options.skip or 0
     width = max(map(len, grid), default=0)
     check_size(len(grid), width)
-    rows = [[cell or "" for cell in row] + [""] * (width - len(row)) for row in grid[skipped:]]
+    texts = (
+        [cell for cell in cells if isinstance(cell, str)] for cells in zip_longest(*grid[:500])
+    )
+    decimal = options.decimal or find_decimal(texts, trust_points=False)
+    spell = Notation(decimal or ".").spell
+    rows = [
+        ["" if cell is None else spell(cell) for cell in row] + [""] * (width - len(row))
+        for row in grid[skipped:]
+    ]
     head = find_head(rows, options)
     cells = columns_of(rows[head.start :], width)
     notes += head.notes
@@ -68,6 +76,7 @@ def read_excel(file: File, options: FileOptions) -> Sheet:
         description=f"an Excel workbook (sheet {title!r})",
         columns=[Column(name, column) for name, column in zip(head.names, cells, strict=True)],
         markers=USUAL_MARKERS,
+        decimal=decimal,
         lines=(kept + skipped + head.start + 1).tolist(),
         notes=notes,
         file=file,
@@ -89,8 +98,8 @@ def _opened(file: File, **how: bool) -> Iterator[Any]:
         yield openpyxl.load_workbook(BytesIO(file.data), **how)
 
 
-Grid = list[list[str | None]]
-"""Rows of cells as text. None is a cell without a value, which may hold a formula."""
+Grid = list[list[str | float | None]]
+"""Rows of cells: floats, or else text. None is a cell without a value, which may hold a formula."""
 
 
 def _choose_worksheet(book: Any, wanted: str | None) -> tuple[str, Grid, list[str]]:
@@ -104,7 +113,9 @@ def _choose_worksheet(book: Any, wanted: str | None) -> tuple[str, Grid, list[st
     visible = [title for title in titles if book[title].sheet_state == "visible"]
     for title in visible:
         grid = _grid(book[title])
-        is_table = sum(sum(map(bool, row)) > 1 for row in islice(grid, 1000)) > 1
+        is_table = (
+            sum(sum(cell not in ("", None) for cell in row) > 1 for row in islice(grid, 1000)) > 1
+        )
         if is_table or len(visible) == 1:
             others = [each for each in titles if each != title]
             return title, grid, [f"Other sheets (see --sheet): {listing(others)}."] * bool(others)
@@ -124,15 +135,13 @@ def _grid(worksheet: Any) -> Grid:
     return grid
 
 
-def _text(cell: Any) -> str | None:
+def _text(cell: Any) -> str | float | None:
     value = cell.value
     if value is None:
         return None if cell.data_type == "n" else ""
-    return (
-        value.isoformat(" ").removesuffix(" 00:00:00")
-        if isinstance(value, datetime)
-        else show(value)
-    )
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return value if isinstance(value, float) else str(value)
 
 
 def _check_formulas(file: File, title: str, grid: Grid) -> None:

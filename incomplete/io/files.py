@@ -93,7 +93,7 @@ class File:
     def text(self, encoding: str | None) -> Text:
         encoding = encoding or chardet.detect(self.data, **_DETECTION)["encoding"]
         if encoding is None:
-            raise self.foreign("a binary file of an unknown format")
+            raise InputError(f"{self.name} is of no known format. If it is text, give --encoding.")
         encoding = "utf-8" if encoding == "ascii" else encoding.lower()
         try:
             content = self.data.decode(encoding)
@@ -101,8 +101,10 @@ class File:
             raise InputError(f"There is no text encoding {encoding!r}.") from None
         except UnicodeError:
             raise InputError(f"{self.name} is not {encoding} text. Give its --encoding.") from None
+        if "\0" in content:  # padding from a fixed-width export
+            content = content.replace("\0", "")
         mark = "\ufeff" * content.startswith("\ufeff")
-        return Text(content.replace("\0", "").lstrip("\ufeff").removesuffix("\x1a"), encoding, mark)
+        return Text(content.lstrip("\ufeff").removesuffix("\x1a"), encoding, mark)
 
 
 _DETECTION: dict[str, Any] = {

@@ -29,7 +29,7 @@ class Head(NamedTuple):
 
 def find_head(grid: Sequence[Row], options: FileOptions, *, usually_named: bool = True) -> Head:
     """Where the table begins among the first rows of a file, and what its columns are called."""
-    numbers = [number for number, row in enumerate(grid) if _filled(row)][:200]
+    numbers = [number for number, row in enumerate(grid) if any(map(str.strip, row))][:200]
     rows = [grid[number] for number in numbers]
     if not rows:
         raise InputError("The file has no rows.")
@@ -55,7 +55,7 @@ def _find_top(
     """The table's first row, and whether that is a header."""
 
     def is_header(top: int, usually: bool) -> bool:
-        if options.header is not None:
+        if options.header is not None and (usually or not top):
             return options.header
         expected = options.expected & set(map(fold, rows[top]))
         return bool(expected) or _looks_like_header(rows[top], rows[top + 1 :], usually)
@@ -64,7 +64,7 @@ def _find_top(
         for top in _possible_tops(rows, numbers):
             if is_header(top, False) and options.header is not False:
                 return top, True
-            if options.header is False or not usually_named:
+            if options.header is False or not (usually_named or options.header):
                 if all(_filled(row) == 1 for row in rows[:top]):
                     return top, False
             elif _filled(rows[top - 1]) == 1 < _filled(rows[top]) and is_header(top, True):
@@ -83,6 +83,7 @@ def _possible_tops(rows: list[Row], numbers: list[int]) -> list[int]:
         is_apart = any(numbers[at + 1] > numbers[at] + 1 for at in range(top, len(rows[:10]) - 1))
         is_thin = filled <= max(2, used / 2) or is_apart
         lacks_corner = filled == used - 1 and not row[0].strip() and used <= 2 * filled
+        lacks_corner |= 1 < filled == len(row) == used - 1 and not is_apart  # as R writes
         is_title = is_thin and filled < used and not lacks_corner and as_number(first) is None
         if not (is_comment or is_title):
             return [top] if top else []
@@ -91,6 +92,7 @@ def _possible_tops(rows: list[Row], numbers: list[int]) -> list[int]:
 
 def _looks_like_header(first: Row, body: Sequence[Row], usually: bool) -> bool:
     """Each column votes on whether its first cell is like those below it."""
+    body = body[:100]
     votes = Counter(
         _vote(cell.strip(), [row[at].strip() for row in body if at < len(row)])
         for at, cell in enumerate(first[:200])
@@ -122,7 +124,7 @@ def _vote(cell: str, below: list[str]) -> str:
 
 def _are_labels(row: Row) -> bool:
     """Whether the numbers in a row name its columns: 0, 1, 2, ... or rising years."""
-    numbers = [int(cell) for cell in row if re.fullmatch(r"\s*\d{1,5}\s*", cell)]
+    numbers = [int(cell) for cell in map(str.strip, row) if re.fullmatch(r"\d{1,5}", cell)]
     are_years = all(1900 <= year <= 2100 for year in numbers) and numbers == sorted(set(numbers))
     if len(numbers) < len(row) / 2 or len(numbers) < 2:
         return False
@@ -137,7 +139,7 @@ def _numbered(body: Sequence[Row], width: int, options: FileOptions) -> list[str
 
 
 def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def blank_rows(columns: Sequence[Cells]) -> NDArray[Any]:

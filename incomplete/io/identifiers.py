@@ -22,8 +22,7 @@ def numbers_rows(name: str, column: pd.Series, *, is_first: bool) -> bool:
     is_labelled = is_named_id(name) or _LABEL.fullmatch(name)
     if column.dtype.kind not in "iuf" or not (is_labelled or is_first):
         return False
-    known = column.dropna()
-    if len(known) < 2 or (known.iloc[:1000] % 1).any():
+    if (column.iloc[:1000] % 1 > 0).any() or len(known := column.dropna()) < 2:
         return False
     if is_named_id(name):
         return _names_rows(known.nunique(), len(known))
@@ -33,9 +32,8 @@ def numbers_rows(name: str, column: pd.Series, *, is_first: bool) -> bool:
     return bool(is_labelled) and name != "column1" and is_sorted and len(known) >= _ENOUGH_ROWS
 
 
-def labels_rows(name: str, column: pd.Series, n_levels: int) -> bool:
+def labels_rows(name: str, column: pd.Series, n_levels: int, n_known: int) -> bool:
     """Whether a nominal column is an identifier or free text: most of its values occur once."""
-    n_known = int(column.count())
     if n_levels < 2:
         return False
     if is_named_id(name):

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
+import numpy as np
+
 from incomplete.errors import counted
 from incomplete.io.sheet import Sheet
 from incomplete.io.vocabulary import Reading
@@ -13,7 +15,7 @@ _MANY_LEVELS = 50
 
 
 def describe(name: str, sheet: Sheet, readings: Mapping[Hashable, Reading]) -> Iterator[str]:
-    gaps = sum(int(reading.gaps.sum()) for reading in readings.values())
+    gaps = sum(int(np.count_nonzero(reading.gaps)) for reading in readings.values())
     shape = f"{counted(sheet.n_rows, 'row')}, {counted(len(sheet.columns), 'column')}"
     yield f"Read {name} as {sheet.description}: {shape}, {counted(gaps, 'gap')}."
     yield from sheet.notes

@@ -29,6 +29,7 @@ _TO_PYTHON = {
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\uff0d\uff0e", "---.")
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
 _UNIT = re.compile(r"-?([$€£¥]\s?)?-?\d[\d.,\s]*?(\s?(?:[%$€£]|zł|Kč))?")
+_GROUPED = re.compile(r"\D{0,3}[1-9]\d{0,2}([.,])\d{3}\D{0,3}")
 _PADDED = re.compile(r"\n0\d+\n")
 
 
@@ -88,15 +89,21 @@ def best_notations(words: Sequence[str], marks: str) -> list[tuple[Notation, Flo
     return best
 
 
-def evident_marks(columns: Iterable[Sequence[str]]) -> set[str]:
-    """The decimal marks that some column can only be read with."""
-    marks = set()
+def find_decimal(columns: Iterable[Sequence[str]], *, trust_points: bool) -> str | None:
+    """The table's decimal mark: the one that some column can only be read with, or else a point.
+
+    None if that leaves a doubt: about `1,234`, or without `trust_points` also about `1.234`.
+    """
+    marks, doubted = set(), set()
     for words in columns:
         marked = [word.strip() for word in words[:200] if "." in word or "," in word]
         fitting = [mark for mark in ".," if all(map(_PATTERNS[mark].fullmatch, marked))]
         if len(fitting) == 1:
             marks.add(fitting[0])
-    return marks
+        doubted |= {found[1] for found in map(_GROUPED.fullmatch, marked) if found}
+    if marks:
+        return marks.pop() if len(marks) == 1 else None
+    return None if "," in doubted or (doubted and not trust_points) else "."
 
 
 def is_padded(words: Sequence[str]) -> bool:

@@ -18,7 +18,7 @@ Markers = dict[str, Gap | None]
 
 def fold(word: object) -> str:
     """A word without its letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", show(word)).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", show(word)).casefold().split())
 
 
 def find_name(name: object, names: Collection[str], what: str = "column") -> str:

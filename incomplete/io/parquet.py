@@ -31,7 +31,7 @@ class ParquetSheet(Sheet):
                 values = [edit.values.get(row, cell) for row, cell in enumerate(old.to_pylist())]
                 new = _array(values, old, edit)
                 table = table.set_column(edit.position, name, new)
-                if new.type != old.type:
+                if new.type.id != old.type.id:
                     table = table.replace_schema_metadata()  # pandas' record of the old types
         pyarrow.parquet.write_table(table, saved := BytesIO())
         return saved.getvalue()
@@ -49,6 +49,8 @@ def _array(values: list[Any], old: Any, edit: Edit) -> Any:
         return pa.DictionaryArray.from_arrays(
             codes, _array(levels, None, edit), ordered=old.type.ordered
         )
+    if old is not None and pa.types.is_integer(old.type):
+        values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
     try:
         array = pa.array(values)
     except (pa.ArrowException, OverflowError):  # numbers among words

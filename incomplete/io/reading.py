@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from os import PathLike
 from typing import IO, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from incomplete.errors import InputError, listing
@@ -15,6 +16,7 @@ from incomplete.io.formats import read_sheet
 from incomplete.io.identifiers import labels_rows, numbers_rows
 from incomplete.io.options import ColumnOptions, FileOptions, Wish, as_list, find_name, fold
 from incomplete.io.sheet import Sheet
+from incomplete.io.splitting import in_threads
 from incomplete.io.vocabulary import Reading
 from incomplete.table import Attribute
 
@@ -139,9 +141,14 @@ class _Selection:
             self.features = [name for name in names if name not in left_out]
             self._remark("Left out, as the file says (see --keep)", marked)
             self._remark("Ignored", [name for name in names if name in ignored])
-        for name in dict.fromkeys([*self.features, self.target, self.index]):
-            if name is not None:
-                self.readings[name] = read_column(self.columns[name], self.sheet, self.wishes[name])
+        self._read([name for name in (*self.features, self.target, self.index) if name is not None])
+
+    def _read(self, names: list[Hashable]) -> None:
+        def read(name: Hashable) -> Reading:
+            return read_column(self.columns[name], self.sheet, self.wishes[name])
+
+        readings = in_threads(read, names, worth_it=self.sheet.n_rows > 100_000)
+        self.readings = dict(zip(names, readings, strict=True))
 
     def _find(self, names: Names) -> set[str]:
         return {find_name(name, self.columns) for name in as_list(names)}
@@ -183,7 +190,8 @@ class _Selection:
         column = pd.Series(reading.values, copy=False)
         if reading.kind == "numeric":
             return numbers_rows(str(name), column, is_first=name == self.sheet.columns[0].name)
-        return reading.kind == "nominal" and labels_rows(str(name), column, reading.n_levels)
+        counts = reading.n_levels, len(column) - int(np.count_nonzero(reading.gaps))
+        return reading.kind == "nominal" and labels_rows(str(name), column, *counts)
 
     def _remark(self, heading: str, names: Sequence[Hashable]) -> None:
         if names:

@@ -19,7 +19,8 @@ def tidy_all(words: Sequence[str]) -> list[str]:
     joined = "\0".join(stripped)
     if joined.isascii():
         return stripped
-    composed = unicodedata.normalize("NFC", joined).replace("\ufeff", "").replace("\u200b", "")
+    composed = re.sub("[\ufeff\u200b]", "", unicodedata.normalize("NFC", joined))
+    composed = composed.replace("\u00a0", " ")
     return list(map(str.strip, composed.split("\0")))
 
 

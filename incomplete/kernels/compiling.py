@@ -12,6 +12,8 @@ from numba.extending import is_jitted
 P = ParamSpec("P")
 R = TypeVar("R")
 
+# No kernel is passed as a value, so the C wrapper would only add to the compile time.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _fingerprints: dict[str, str] = {}
 
 
@@ -24,9 +26,9 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     # Numba notices changes to the kernel's own file only, but names its cache after __qualname__.
     function.__qualname__ += "_" + _fingerprint(function)
     try:
-        compiled = njit(nogil=True, cache=True, error_model="numpy")(function)
+        compiled = njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder to cache in: a read-only install without a home
-        compiled = njit(nogil=True, error_model="numpy")(function)
+        compiled = njit(**_OPTIONS)(function)
     return cast(Callable[P, R], compiled)
 
 

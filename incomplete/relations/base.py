@@ -1,8 +1,8 @@
 """The class that every relation, ours or a user's, derives from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,20 @@ MOST_MATRIX_ROWS = 20_000
 MOST_GRAPH_EDGES = 5_000_000
 MOST_VALUE_PAIRS = 100_000_000
 _PAIRS_AT_ONCE = 2**22
+_MOST_REMEMBERED_LEVELS = 256
+
+Relates = TypeVar("Relates", bound=Callable[..., Any])
+_CODES_ONLY: set[Callable[..., Any]] = set()
+_remembered: dict[tuple[Callable[..., Any], int], AttributeRelation] = {}
+
+
+def reads_only_codes(relates: Relates) -> Relates:
+    """Marks a `relates` whose data depend on the number of levels alone, and so can be reused.
+
+    A study is thousands of small fits, in which making that data again would take a quarter.
+    """
+    _CODES_ONLY.add(relates)
+    return relates
 
 
 class Relation(ABC):
@@ -153,6 +167,30 @@ class Relation(ABC):
         self, attribute: Attribute, codes: Codes, classes: Codes | None
     ) -> AttributeRelation:
         """Turn `relates` into data. A relation that reads the classes overrides this."""
+        symbols, key = symbols_of(attribute, codes), (type(self).relates, attribute.n_levels)
+        if key in _remembered:
+            return _remembered[key]._replace(symbols=symbols)
+        x, y, degrees = self._related_symbols(attribute, codes)
+        if not self.graded and not np.isin(symbols, x[x == y], kind="table").all():
+            raise InputError(
+                f"{self!r} must relate every cell to itself, gaps too, but does not in "
+                f"{attribute.name!r}."
+            )
+        part = AttributeRelation.from_pairs(
+            symbols, attribute.n_levels + N_GAP_CODES, x, y, degrees
+        )
+        if key[0] in _CODES_ONLY and attribute.n_levels <= _MOST_REMEMBERED_LEVELS:
+            _remembered[key] = part._replace(symbols=symbols[:0].copy())
+        return part
+
+    def stand_ins(self, attribute: Attribute, codes: Codes) -> Bools:
+        """Levels x gap codes: whether that gap passes a rule's test for that value."""
+        code = symbol_codes(attribute)
+        return (
+            self.degrees(attribute, codes, code[:-N_GAP_CODES, None], code[None, -N_GAP_CODES:]) > 0
+        )
+
+    def _related_symbols(self, attribute: Attribute, codes: Codes) -> tuple[Ints, Ints, Floats]:
         code = symbol_codes(attribute)
         found, total = [], 0
         for x, y in self._pairs_to_compare(attribute):
@@ -166,21 +204,7 @@ class Relation(ABC):
                     f"{attribute.name!r}. Round or discretise the column."
                 )
         x, y, degrees = map(np.concatenate, zip(*found, strict=True))
-        symbols = symbols_of(attribute, codes)
-        itself = x[x == y]
-        if not self.graded and len(itself) < len(code) and not np.isin(symbols, itself).all():
-            raise InputError(
-                f"{self!r} must relate every cell to itself, gaps too, but does not in "
-                f"{attribute.name!r}."
-            )
-        return AttributeRelation.from_pairs(symbols, len(code), x, y, degrees)
-
-    def stand_ins(self, attribute: Attribute, codes: Codes) -> Bools:
-        """Levels x gap codes: whether that gap passes a rule's test for that value."""
-        code = symbol_codes(attribute)
-        return (
-            self.degrees(attribute, codes, code[:-N_GAP_CODES, None], code[None, -N_GAP_CODES:]) > 0
-        )
+        return x, y, degrees
 
     def _pairs_to_compare(self, attribute: Attribute) -> Iterator[tuple[Ints, Ints]]:
         symbols = np.arange(attribute.n_levels + N_GAP_CODES)

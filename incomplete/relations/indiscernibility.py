@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from incomplete.kernels import Bools
-from incomplete.relations.base import Relation
+from incomplete.relations.base import Relation, reads_only_codes
 from incomplete.relations.cells import Cells
 
 
@@ -19,5 +19,6 @@ class Indiscernibility(Relation):
 
     by_equality = True
 
+    @reads_only_codes
     def relates(self, x: Cells, y: Cells) -> Bools:
         return x.equals(y) | (x.missing & y.missing)

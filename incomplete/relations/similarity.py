@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from incomplete.kernels import Bools
-from incomplete.relations.base import Relation
+from incomplete.relations.base import Relation, reads_only_codes
 from incomplete.relations.cells import Cells
 
 
@@ -20,5 +20,6 @@ class Similarity(Relation):
 
     by_equality = True
 
+    @reads_only_codes
     def relates(self, x: Cells, y: Cells) -> Bools:
         return x.missing | x.equals(y)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from incomplete.kernels import Bools, Ints
 from incomplete.kernels.bitset import pack
-from incomplete.relations.base import Relation
+from incomplete.relations.base import Relation, reads_only_codes
 from incomplete.relations.cells import Cells
 from incomplete.table import Table
 
@@ -22,6 +22,7 @@ class Tolerance(Relation):
     by_equality = True
     reducts_preserve = "decisions"
 
+    @reads_only_codes
     def relates(self, x: Cells, y: Cells) -> Bools:
         return x.missing | y.missing | x.equals(y)
 

@@ -23,9 +23,10 @@ from incomplete.table.attribute import show
 
 VERSION = 1
 CONDITIONS = (AnyOf, Axis, Between, Contains, InRegion, IsGap, IsTerm, OneOf)
-_DTYPES = ("bool", "int32", "int64", "uint64", "float64", "object") + tuple(
+_TIMES = [
     f"{kind}64[{unit}]" for kind in ("datetime", "timedelta") for unit in ("s", "ms", "us", "ns")
-)
+]
+_DTYPES = ("bool", "int32", "int64", "uint64", "float64", "object", *_TIMES)
 
 
 class Codec:

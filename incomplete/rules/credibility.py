@@ -109,9 +109,8 @@ class Supports:
         attribute, codes = self.table.attributes[a], self.table.codes[a]
         terms = with_unions(self._terms[attribute.name])
         self.conditions += [IsTerm(attribute.name, term.name, term.corners) for term in terms]
-        bends, halves = bends_of(terms, attribute), attribute.numbers / 2  # which cannot overflow
-        places = np.interp(halves, halves[bends], np.arange(len(bends))) if len(bends) else halves
-        by_code = attribute.lookup(places, len(bends) + np.arange(N_GAP_CODES))
+        bends = bends_of(terms, attribute)
+        by_code = attribute.lookup(_places(attribute, bends), len(bends) + np.arange(N_GAP_CODES))
         self._fractions[a], self._symbols[a] = np.modf(by_code.take(codes))
         cells = np.append(bends, np.arange(-N_GAP_CODES, 0)).astype(np.int32)
         degrees = [term.degrees(attribute, cells) for term in terms]
@@ -146,6 +145,14 @@ class Supports:
         parts = [self._parts[a] for a in attributes]
         found = Neighbourhoods(self._relation, self._by_terms.select(attributes), parts)
         return products(found.groups, found.pairs(), self.target.codes)[0].max(axis=1)  # type: ignore[no-any-return]
+
+
+def _places(attribute: Attribute, bends: Ints) -> Floats:
+    """Each level's place among the bends. `np.interp` would overflow on very short steps."""
+    below = np.searchsorted(bends, np.arange(attribute.n_levels), side="right") - 1
+    halves = attribute.numbers / 2
+    starts, steps = halves[bends][below], np.diff(halves[bends], append=np.inf)[below]
+    return np.asarray(below + (halves - starts) / np.where(steps > 0, steps, 1.0))
 
 
 @kernel

@@ -44,8 +44,8 @@ class IsTerm(ValueCondition):
 def _half_way(low: Any, high: Any) -> Any:
     if low is None:
         return None
-    middle = low + (high - low) / 2
-    if isinstance(middle, float):
-        short = float(f"{middle:.15g}")  # 0.1 and 0.2 meet at 0.15, not at 0.15000000000000002
-        return short if low < short < high else middle
-    return middle
+    if not isinstance(low, int | float):
+        return low + (high - low) / 2
+    middle = low / 2 + high / 2
+    short = float(f"{middle:.15g}")  # 0.1 and 0.2 meet at 0.15, not at 0.15000000000000002
+    return short if low < short < high else middle

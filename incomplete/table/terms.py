@@ -58,7 +58,7 @@ class Term:
             a = b = min(numbers[0], np.inf if c is None else c)
         if c is None:
             c = d = max(numbers[-1], b)
-        return np.asarray(trapmf(numbers, [a, b, c, d]))
+        return np.asarray(trapmf(numbers / 2, np.array([a, b, c, d]) / 2))  # halves cannot overflow
 
     def __str__(self) -> str:
         a, b, c, d = map(show, self.corners)
@@ -149,14 +149,17 @@ def _cluster_centres(attribute: Attribute, reached: Ints, start: Ints) -> list[A
     """Fuzzy c-means with m = 2, begun at the levels `start` so that nothing is random."""
     size = min(reached[-1], _MOST_CLUSTERED)
     ranks = (np.arange(size) + 0.5) * reached[-1] / size
-    numbers, peaks = attribute.numbers[np.searchsorted(reached, ranks)], attribute.numbers[start]
+    unit = np.abs(attribute.numbers).max()  # on this scale no square can overflow
+    numbers = attribute.numbers[np.searchsorted(reached, ranks)] / unit
+    peaks = attribute.numbers[start] / unit
     low, spread = peaks[0], peaks[-1] - peaks[0]
-    if not 0 < spread < np.inf or numbers[0] == numbers[-1]:
+    if spread < 1e-100 or numbers[0] == numbers[-1]:
         return []
     memberships = np.array([np.interp(numbers, peaks, own) for own in np.eye(len(peaks))])
     scaled = (numbers - low) / spread
     centres = cmeans(scaled[None], len(peaks), 2, 1e-4, 200, init=memberships)[0][:, 0]
-    return sorted({value_near(attribute, low + spread * each, spread / 1000) for each in centres})
+    found = (low + spread * centres) * unit
+    return sorted({value_near(attribute, centre, spread / 1000 * unit) for centre in found})
 
 
 def _slopes_across(attribute: Attribute, cuts: Floats, medians: Floats) -> list[tuple[Any, Any]]:

@@ -143,6 +143,15 @@ def test_numbers_meet_the_users_terms_by_degrees():
     assert model.explain(new).could_change.tolist() == [[], [], ["age"], []]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("terms", ["mdl", "quantile", "cmeans"])
+@pytest.mark.parametrize("scale", [1e-310, 1, 1.7e308])
+def test_the_scale_of_a_column_does_not_matter(scale, terms):
+    X, y = np.linspace(-1, 1, 40)[:, None] * scale, np.repeat([0, 1], 20)
+    model = FuzzyRuleClassifier(terms=terms, n_terms=2).fit(X, y)
+    assert model.predict(X[[0, 15, 24, 39]]).tolist() == [0, 0, 1, 1]
+
+
 def test_a_tie_goes_to_the_rule_that_covers_more_of_its_class():
     X = pd.DataFrame({"a": list("ppqqzzz"), "b": list("zzzzrrr")})
     model = FuzzyRuleClassifier(min_credibility=1, search="all").fit(X, list("AAAABBB"))

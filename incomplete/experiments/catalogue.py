@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from incomplete import ensembles, rules, trees
 from incomplete.errors import InputError, listing, unknown_name
+from incomplete.experiments.multiple import ImputeSeveralTimes
 from incomplete.experiments.runs import NO_LEARNER
 from incomplete.experiments.treatments import (
     DropColumns,
@@ -39,6 +40,7 @@ TREATMENTS: dict[str, Callable[[], Any]] = {
     "category": partial(MarkGaps, as_category=True),
     # The imputer that works by tolerance goes by its authors' name, apart from the relation.
     **{"roustida" if name in RELATIONS else name: make for name, make in IMPUTERS.items()},
+    "multiple": ensembles.MultipleImputationClassifier,
 }
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
     "rules": rules.RuleClassifier,
@@ -64,12 +66,11 @@ REGRESSORS: dict[str, Callable[[], Any]] = {
 
 # The defaults, each with the most rows for which it is one.
 _ANY_SIZE = float("inf")
-_MOST_ROUGH_ROWS = 10_000
 DEFAULT_TREATMENTS = {
     "none": _ANY_SIZE,
-    "indiscernibility": _MOST_ROUGH_ROWS,
-    "tolerance": _MOST_ROUGH_ROWS,
-    "similarity": _MOST_ROUGH_ROWS,
+    "indiscernibility": _ANY_SIZE,
+    "tolerance": _ANY_SIZE,
+    "similarity": _ANY_SIZE,
     "fuzzy-similarity": 2_000,
     "drop-rows": _ANY_SIZE,
     "constant": _ANY_SIZE,
@@ -77,7 +78,7 @@ DEFAULT_TREATMENTS = {
     "indicator": _ANY_SIZE,
     "knn": 100_000,
 }
-DEFAULT_CLASSIFIERS = {"rules": _ANY_SIZE, "c45": _ANY_SIZE, "lem2": _MOST_ROUGH_ROWS}
+DEFAULT_CLASSIFIERS = {"rules": _ANY_SIZE, "c45": _ANY_SIZE, "lem2": 10_000}
 DEFAULT_REGRESSORS = {"ridge": _ANY_SIZE, "cart": _ANY_SIZE}
 DEFAULT_IMPUTERS = {"mean": _ANY_SIZE, "hot-deck": _ANY_SIZE, "knn": 100_000, "forest": 10_000}
 
@@ -109,12 +110,12 @@ def methods(imputers: Any, classifiers: Any, n_rows: int, classifying: bool) -> 
     treatments = {name: _treatment(each) for name, each in named.items()}
     pairs = {name: _followers(each, treatments, learners) for name, each in treatments.items()}
     for name, treatment in treatments.items():
-        if isinstance(treatment, Relate) and classifying and classifiers is None:
-            companion = "fuzzy-rules" if treatment.relation.graded else "lem2"
-            pairs[name].setdefault(companion, CLASSIFIERS[companion]())
-        if imputers is not None and not any(
-            map(treatment.suits, [*learners.values(), *pairs[name].values()])
-        ):
+        if any(map(treatment.suits, learners.values())):
+            continue
+        graded = isinstance(treatment, Relate) and treatment.relation.graded
+        if graded and classifying and classifiers is None:
+            pairs[name]["fuzzy-rules"] = rules.FuzzyRuleClassifier()  # for this treatment alone
+        elif imputers is not None:
             raise InputError(f"No learner can follow {name!r}: {_need(treatment)}.")
     idle = [name for name in learners if not any(name in each for each in pairs.values())]
     if idle and classifiers is not None:
@@ -169,6 +170,8 @@ def _add_baseline(
 def _need(treatment: Treatment) -> str:
     if isinstance(treatment, Relate):
         return f"it needs one such as {'fuzzy-rules' if treatment.relation.graded else 'lem2'}"
+    if isinstance(treatment, ImputeSeveralTimes):
+        return "it needs a classifier"
     return "it needs one that accepts gaps (scikit-learn's tag allow_nan), such as c45"
 
 
@@ -202,6 +205,8 @@ def _treatment(thing: Any) -> Treatment:
         return thing or Treatment()
     if isinstance(thing, Relation):
         return Relate(thing)
+    if isinstance(thing, ensembles.MultipleImputationClassifier):
+        return ImputeSeveralTimes(thing)
     _check_estimator(thing, "transform", "treatment")
     return Impute(thing)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
@@ -107,7 +108,9 @@ def perform(task: Task) -> dict[str, Run]:
 def fit(treatment: Treatment, learner: Any, split: Split, seed: int) -> tuple[Any, pd.DataFrame]:
     """The fitted learner, and the test rows in the form that it takes."""
     model = treatment.adapt(seeded(learner, seed))
-    if not reads_tables(model):
+    if split.ensemble is not None:
+        model = clone(split.ensemble).set_params(estimator=model)
+    elif not reads_tables(model):
         split = _as_numbers(split, takes_gaps(model))
     elif not takes_gaps(model):
         split = _by_mean_and_mode(split)

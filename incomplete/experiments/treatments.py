@@ -14,8 +14,9 @@ from incomplete import imputation
 from incomplete.errors import InputError, check_number
 from incomplete.imputation.foreign import Numbering, reads_tables, takes_gaps
 from incomplete.kernels import Bools, Floats
-from incomplete.relations import Relation
+from incomplete.relations import FuzzyCloseness, Relation
 from incomplete.relations.names import as_relation
+from incomplete.rules import FuzzyRoughClassifier
 from incomplete.table import encode
 from incomplete.table.estimator import TableEstimator
 
@@ -30,6 +31,7 @@ class Split:
     y_train: Any
     X_test: pd.DataFrame
     weights: Floats | None = None
+    ensemble: Any = None  # which the learner is to be the estimator of
 
     def training_rows(self, rows: Any) -> "Split":
         return Split(self.X_train.iloc[rows], self.y_train.iloc[rows], self.X_test)
@@ -67,6 +69,8 @@ class Relate(Treatment):
     relation: Relation
 
     def suits(self, learner: Any) -> bool:
+        if isinstance(learner, FuzzyRoughClassifier):  # it needs distances
+            return isinstance(self.relation, FuzzyCloseness)
         own = relation_of(learner)
         accepts = "relation" in learner.get_params(deep=False)
         return accepts and self.relation.graded == (own is not None and own.graded)

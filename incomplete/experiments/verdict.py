@@ -3,6 +3,7 @@
 import pandas as pd
 
 from incomplete.errors import counted
+from incomplete.experiments.statistics import DECIMALS
 from incomplete.experiments.store import versions
 from incomplete.experiments.study import Study
 from incomplete.report.wording import figure, joined, method_name, method_names, names_among, some
@@ -11,10 +12,16 @@ _PLACES = {"both": "training and test rows", "train": "training rows", "test": "
 
 
 def recommend(study: Study, summary: pd.DataFrame) -> pd.Series:
-    """Of the treatments that tie with the best for its learner, the one of least effort."""
+    """The top learner with the treatment of least effort that shows no sign of being worse.
+
+    A tie is not enough, as erratic scores tie easily. Even the unadjusted interval must reach the
+    best, and the score must be above that of every method found to be worse.
+    """
     ranked = _contenders(study, summary)
-    tied = ranked[ranked["standing"] != "worse"]
-    tied = tied[tied["classifier"] == ranked["classifier"].iloc[0]] if len(tied) else ranked[:1]
+    worse = (ranked["standing"] == "worse").cummax()
+    sound = ~worse & ~(ranked["difference_high"].round(DECIMALS) < 0)
+    sound.iloc[0] = True
+    tied = ranked[sound & (ranked["classifier"] == ranked["classifier"].iloc[0])]
     efforts = [study.methods.treatments[name].effort for name in tied["treatment"]]
     return tied.iloc[efforts.index(min(efforts))]
 
@@ -23,7 +30,7 @@ def verdict(study: Study, summary: pd.DataFrame) -> tuple[str, str, str]:
     """What to use, what ties with it, and what to avoid."""
     chosen, ranked = recommend(study, summary), _contenders(study, summary)
     others = ranked.drop(index=chosen.name)
-    return _use(study, summary, chosen), _ties(others), _avoid(summary, others)
+    return _use(study, summary, chosen), _ties(chosen, others), _avoid(summary, others)
 
 
 def _contenders(study: Study, summary: pd.DataFrame) -> pd.DataFrame:
@@ -59,16 +66,15 @@ def _use(study: Study, summary: pd.DataFrame, chosen: pd.Series) -> str:
     )
 
 
-def _ties(others: pd.DataFrame) -> str:
+def _ties(chosen: pd.Series, others: pd.DataFrame) -> str:
     tied = others[others["standing"] != "worse"]
     if tied.empty:
         return "No other method ties with it."
     if len(tied) == len(others) > 1:
-        alike = "score identically" if (tied["standing"] == "identical").all() else "tie"
-        return (
-            f"The other {len(tied)} methods that ran all {alike}, so no difference is detectable."
-        )
-    return f"No detectable difference from the top: {some(method_names(tied))}."
+        same = tied["standing"].isin(["best", "identical"]).all() and chosen["standing"] != "tie"
+        alike = "is identical to" if same else "ties with"
+        return f"It {alike} all {len(tied)} other methods that ran: no detectable difference."
+    return f"It ties with {some(method_names(tied))}."
 
 
 def _avoid(summary: pd.DataFrame, others: pd.DataFrame) -> str:

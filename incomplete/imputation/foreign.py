@@ -17,19 +17,21 @@ from incomplete.imputation.engine import as_cells
 from incomplete.kernels import Floats
 from incomplete.table import encode
 from incomplete.table.attribute import show
-from incomplete.table.estimator import TableEstimator
 
 MOST_DUMMIES = 64
-_READERS = (TableEstimator, ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+_ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 
 
 def reads_tables(estimator: Any) -> bool:
     """Whether the estimator takes the user's columns as they are, text included."""
-    if isinstance(estimator, _READERS) or isinstance(getattr(estimator, "fill_value", None), str):
+    if isinstance(estimator, _ENCODERS) or isinstance(getattr(estimator, "fill_value", None), str):
         return True
     if isinstance(estimator, DummyClassifier | DummyRegressor):  # they never look
         return True
-    return get_tags(estimator).input_tags.string or any(map(reads_tables, _parts(estimator)))
+    parts = _parts(estimator)
+    if any(isinstance(part, _ENCODERS) for part in parts):
+        return True
+    return get_tags(estimator).input_tags.string or any(map(reads_tables, parts[:1]))
 
 
 def takes_gaps(estimator: Any) -> bool:

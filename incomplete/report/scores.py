@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from incomplete.report.figures import COLOURS, PALE, label, new_figure, picture
 
@@ -24,9 +24,9 @@ def plot_ranks(summary: pd.DataFrame, pairs: pd.DataFrame) -> Figure:
         axes.annotate(f"{place:.2f}", (place, row), (6, 0), textcoords="offset points", va="center")
     axes.set_yticks(rows, [label(method, 32) for method in methods])
     axes.set(xlim=(1, 1 + 1.15 * (len(methods) - 1)), ylim=(len(methods) - 0.5, -0.5))
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.set_xticks(range(1, len(methods) + 1, 1 + len(methods) // 9))
     axes.set_xlabel("mean rank (1 is best)")
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=7)
     for column, (first, last) in enumerate(groups):
         bars.plot([column, column], [first, last], color=COLOURS[6], lw=3, solid_capstyle="round")
     bars.set_xlim(-1, len(groups))

@@ -1,4 +1,5 @@
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from incomplete import DataWarning, Gap, InputError, datasets, experiments
+from incomplete.ensembles import MultipleImputationClassifier
 from incomplete.experiments import CLASSIFIERS, REGRESSORS, TREATMENTS, compare_tables
 from incomplete.experiments.catalogue import methods
+from incomplete.experiments.verdict import recommend
 from incomplete.imputation import StatisticImputer
 from incomplete.relations import Tolerance
 from incomplete.rules import LEM2Classifier
@@ -68,14 +71,19 @@ def test_slow_defaults_are_left_out_of_a_large_table_unless_named():
     large = methods(None, None, 50_000, True)
     assert "lem2" in large.left_out
     assert not any("lem2" in learners for learners in large.learners.values())
-    assert list(methods(["tolerance"], None, 50_000, True).learners["tolerance"]) == ["lem2"]
+    assert "lem2" in methods(None, ["lem2"], 50_000, True).learners["tolerance"]
 
 
 def test_every_named_treatment_and_learner_runs():
     gappy = X.assign(age=X["age"].fillna(50))
     for result in (
         compare(gappy, imputers=list(TREATMENTS), classifiers=["lem2", "fuzzy-rules"], cv=2),
-        compare(gappy, imputers=["none", "weighted-rows"], classifiers=list(CLASSIFIERS), cv=2),
+        compare(
+            gappy,
+            imputers=["none", "tolerance", "weighted-rows"],
+            classifiers=list(CLASSIFIERS),
+            cv=2,
+        ),
         compare(X.drop(columns="age"), gappy["age"], classifiers=list(REGRESSORS), cv=2),
     ):
         assert result.summary.query("failures > 0")["error"].tolist() == []
@@ -104,6 +112,7 @@ def test_foreign_estimators_work_on_text_columns():
         "near": KNeighborsClassifier(),
         "own gaps": make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression()),
         "by name": make_pipeline(by_name, LogisticRegression()),
+        "ours last": make_pipeline(SimpleImputer(), C45Classifier()),
         "c45": "c45",
     }
     messy = X.assign(born=pd.Timestamp("2000-01-01") - pd.to_timedelta(X["age"], unit="D"))
@@ -153,6 +162,17 @@ def test_an_imputer_is_fitted_once_a_fold_on_training_rows_alone():
     assert len(folds) == 3
     for train, test in folds:
         assert sorted([*train.index, *test.index]) == list(range(len(X)))
+
+
+def test_multiple_imputation_shares_its_imputers_and_scores_as_the_ensemble_does():
+    Spy.calls.clear()
+    compare(imputers=[MultipleImputationClassifier(imputer=Spy())], classifiers=["c45", "lem2"])
+    assert sum(len(rows) == 60 for rows in Spy.calls) == 3
+    ensemble, cv = MultipleImputationClassifier(n_estimators=3, random_state=0), KFold(2)
+    options = {"cv": cv, "scoring": "neg_log_loss"}
+    scores = compare(imputers=[ensemble], classifiers=["lem2", "c45"], **options).scores
+    expected = cross_val_score(ensemble, X, y, **options)
+    assert scores.query("classifier == 'c45'")["score"].tolist() == pytest.approx(expected)
 
 
 def test_groups_stay_in_one_fold_and_are_no_feature():
@@ -214,6 +234,22 @@ def test_a_detectably_better_treatment_is_taken_though_it_is_less_simple():
         "No other method ties with it. Avoid none + c45 (detectably worse)."
     )
     assert "pulse was missing" in str(result.rules)
+
+
+@pytest.mark.parametrize(
+    ("standings", "high", "expected"),
+    [
+        (["tie", "tie"], 0.01, "none"),
+        (["worse", "tie"], 0.01, "knn"),
+        (["tie", "tie"], -0.01, "mean"),
+    ],
+)
+def test_a_tie_with_signs_of_being_worse_is_not_recommended(standings, high, expected):
+    study = SimpleNamespace(methods=methods(["knn", "mean", "none"], ["c45"], 100, True))
+    summary = pd.DataFrame({"treatment": ["knn", "mean", "none"], "score": [0.9, 0.8, 0.7]}).assign(
+        classifier="c45", standing=["best", *standings], difference_high=[0, 0.01, high]
+    )
+    assert recommend(study, summary)["treatment"] == expected
 
 
 def test_a_failure_stays_in_the_table_with_its_reason():

@@ -127,12 +127,14 @@ def answers(model: Any, rows: Rows, labels: list[Any]) -> Ints:
     """A member's class for each row, as a position in `labels`. Rules with no say abstain."""
     positions: Ints = np.array([labels.index(label) for label in model.classes_.tolist()])
     if rows.frame is not None:
-        return positions.take(pd.Index(model.classes_).get_indexer(model.predict(rows.frame)))
-    if isinstance(model, VotingModel):
+        best = pd.Index(model.classes_).get_indexer(model.predict(rows.frame))
+    elif isinstance(model, VotingModel):
         votes, _ = model._support(rows.table)
         best = as_shares(votes, model.class_shares_).argmax(axis=1)
         return np.where(votes.any(axis=1), positions[best], NO_ANSWER)
-    return positions.take(model._probabilities(rows.table).argmax(axis=1))
+    else:
+        best = model._probabilities(rows.table).argmax(axis=1)
+    return np.asarray(positions[best])
 
 
 def held_out_answers(base: Any, rows: Rows, target: Target, folds: Ints) -> Ints:

@@ -99,7 +99,7 @@ def _sprout(
     if node["test"] == LEAF:
         return 0
     n_children: int = n_known_branches(node["cut"], training.n_levels[node["test"]])
-    n_children += training.columns[node["test"]]["inapplicable"]
+    n_children += int(training.columns[node["test"]]["inapplicable"])
     node["n_children"] = n_children
     for child in range(first, first + n_children):
         nodes[child]["parent"], nodes[child]["depth"] = v, node["depth"] + 1

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -70,10 +71,11 @@ class Study:
         done = reused = total - sum(len(task.learners) for task, _ in undone)
         report = progress or (lambda done, total: None)
         report(done, total)
-        for position, runs in execute([task for task, _ in undone], n_jobs, cluster):
-            for name, run in runs.items():
-                store.add(undone[position][1][name], run)
-            report(done := done + len(runs), total)
+        with closing(execute([task for task, _ in undone], n_jobs, cluster)) as finished:
+            for position, runs in finished:
+                for name, run in runs.items():
+                    store.add(undone[position][1][name], run)
+                report(done := done + len(runs), total)
         records = [
             {"treatment": task.name, "classifier": name, **task.scenario._asdict()}
             | {"fold": task.fold, **store.runs[key]}

@@ -1,5 +1,6 @@
 """A comparison in words: the verdict, its caveats, and a paragraph for a paper."""
 
+import numpy as np
 import pandas as pd
 
 from incomplete.errors import counted
@@ -21,9 +22,9 @@ def recommend(study: Study, summary: pd.DataFrame) -> pd.Series:
     worse = (ranked["standing"] == "worse").cummax()
     sound = ~worse & ~(ranked["difference_high"].round(DECIMALS) < 0)
     sound.iloc[0] = True
-    tied = ranked[sound & (ranked["classifier"] == ranked["classifier"].iloc[0])]
+    tied: pd.DataFrame = ranked[sound & (ranked["classifier"] == ranked["classifier"].iloc[0])]
     efforts = [study.methods.treatments[name].effort for name in tied["treatment"]]
-    return tied.iloc[efforts.index(min(efforts))]
+    return tied.iloc[int(np.argmin(efforts))]
 
 
 def verdict(study: Study, summary: pd.DataFrame) -> tuple[str, str, str]:
@@ -47,7 +48,7 @@ def _use(study: Study, summary: pd.DataFrame, chosen: pd.Series) -> str:
     best, name = summary.iloc[0], method_name(chosen["treatment"], chosen["classifier"])
     score = f"{study.metric} {figure(chosen['score'])}"
     if study.methods.treatments[chosen["treatment"]].effort == 0:
-        name, score = f"{chosen['classifier']} with no imputation", f"{name}, {score}"
+        score = f"no imputation; {score}"
     baseline = summary[_is_baseline(study, summary)]
     if len(baseline) and baseline["standing"].iloc[0] in ("best", "identical", "tie"):
         return (
@@ -56,7 +57,7 @@ def _use(study: Study, summary: pd.DataFrame, chosen: pd.Series) -> str:
             f"if one is needed, use {name} ({score})."
         )
     if chosen["standing"] == "best":
-        return f"Use {name}, which has the top score ({score})."
+        return f"Use {name} ({score}), which has the top score."
     top = method_name(best["treatment"], best["classifier"])
     if chosen["standing"] == "identical":
         return f"Use {name} ({score}): it is identical to {top} in every fold, and simpler."

@@ -1,20 +1,23 @@
 """Where tasks run: in this process, on the machine's other cores, or on a Dask cluster."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import signal
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from numbers import Integral
+from threading import current_thread, main_thread
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from incomplete.errors import InputError
+from incomplete.errors import InputError, LimitError
 from incomplete.experiments.runs import Run, Task, perform
 from incomplete.experiments.treatments import Impute
 
-Finished = Iterator[tuple[int, dict[str, Run]]]
+Finished = Generator[tuple[int, dict[str, Run]], None, None]
 """Each task's position and its runs, in the order in which they finish."""
 
 WORKER_SECONDS = 1.5  # the work that repays starting one more process
@@ -56,7 +59,23 @@ def execute(tasks: Sequence[Task], n_jobs: int | None, cluster: Any = None) -> F
 def _in_parallel(tasks: dict[int, Task], workers: int) -> Finished:
     # Memory maps are read-only, and would have every kernel compiled a second time.
     pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    yield from pool(delayed(_numbered)(position, task) for position, task in tasks.items())
+    with _deaf_to_ctrl_c() if workers > 0 else nullcontext():
+        finished = pool(delayed(_numbered)(position, task) for position, task in tasks.items())
+    try:
+        yield from finished
+    except TerminatedWorkerError as error:
+        raise LimitError("A worker died, perhaps for lack of memory. Use fewer jobs.") from error
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers started meanwhile inherit this. They print no traceback, and we stop them."""
+    handler = signal.getsignal(signal.SIGINT)
+    with ExitStack() as stack:
+        if handler is not None and current_thread() is main_thread():
+            stack.callback(signal.signal, signal.SIGINT, handler)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+        yield
 
 
 def _numbered(position: int, task: Task) -> tuple[int, dict[str, Run]]:
@@ -69,10 +88,14 @@ def _rehearse(tasks: Sequence[Task]) -> None:
     rows = np.random.default_rng(0).permutation(len(problem.X))[:_REHEARSAL_ROWS]
     y = None if problem.y is None else problem.y.iloc[rows]
     small, everything = replace(problem, X=problem.X.iloc[rows], y=y), np.arange(len(rows))
+    tried: set[str] = set()
     for task in {task.name: task for task in tasks}.values():
         if not isinstance(task.treatment, Impute) or _is_ours(task.treatment.imputer):
-            ours = task.only(name for name, each in task.learners.items() if _is_ours(each))
-            perform(replace(ours, problem=small, train=everything, test=everything))
+            new = [n for n, each in task.learners.items() if _is_ours(each) and n not in tried]
+            runs = perform(
+                replace(task.only(new), problem=small, train=everything, test=everything)
+            )
+            tried |= {name for name, run in runs.items() if "error" not in run}
 
 
 def _is_ours(estimator: Any) -> bool:

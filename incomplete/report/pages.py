@@ -28,7 +28,7 @@ def comparison_page(result: Any, profile: Profile, files: Mapping[str, str], **m
         result=result,
         table=wording.summary_table(result.summary),
         bars=_bars(result.summary),
-        grid=_grid(result.summary),
+        grid=_grid(result.summary, result.scores["treatment"].unique()),
         failures=wording.failures(result.summary),
         masks=hid.to_dict("records"),
         curves=_curves(result, hid["mechanism"].unique()),
@@ -68,6 +68,7 @@ def _render(template: str, **context: Any) -> str:
     )
     environment.filters |= {"figure": wording.figure, "share": wording.share, "percent": percent}
     environment.filters["thousands"] = "{:,}".format
+    environment.filters["brief"] = lambda n: f"{round(n, 2):,g}" if isinstance(n, float) else n
     environment.globals |= {"is_text": wording.is_text, "method_name": wording.method_name}
     return environment.get_template(template).render(context)
 
@@ -96,11 +97,11 @@ def _bars(summary: pd.DataFrame) -> dict[Any, dict[str, float]]:
     return dict(placed.to_dict("index"))
 
 
-def _grid(summary: pd.DataFrame) -> dict[str, dict[str, Any]]:
+def _grid(summary: pd.DataFrame, treatments: Any) -> dict[str, dict[str, Any]]:
     """By treatment and then by learner, the summary's row."""
-    grid: dict[str, dict[str, Any]] = {}
+    grid: dict[str, dict[str, Any]] = {name: {} for name in treatments}
     for row in summary.to_dict("records"):
-        grid.setdefault(row["treatment"], {})[row["classifier"]] = row
+        grid[row["treatment"]][row["classifier"]] = row
     return grid
 
 

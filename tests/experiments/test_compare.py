@@ -230,7 +230,7 @@ def test_a_detectably_better_treatment_is_taken_though_it_is_less_simple():
     result = compare(X, X["pulse"].isna(), imputers=["none", "indicator"], cv=5)
     assert result.recommended == ("indicator", "c45")
     assert result.verdict == (
-        "Use indicator + c45, which has the top score (balanced accuracy 1.000). "
+        "Use indicator + c45 (balanced accuracy 1.000), which has the top score. "
         "No other method ties with it. Avoid none + c45 (detectably worse)."
     )
     assert "pulse was missing" in str(result.rules)

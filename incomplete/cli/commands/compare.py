@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from incomplete.cli.source import Source, reads_table
+from incomplete.cli.source import Source, Text, Texts, reads_table
 from incomplete.cli.terminal import note, progress, say, show_frame
-from incomplete.errors import InputError
+from incomplete.errors import InputError, check_number
 
 if TYPE_CHECKING:
     from incomplete.experiments import Comparison
-
-Names = list[str] | None
 
 # Where the library's name for an option differs.
 _PARAMETERS = {
@@ -31,28 +29,46 @@ _PARAMETERS = {
 def compare(
     source: Source,
     out: Annotated[
-        Path | None, Option(help="A folder for report.html, the tables, and runs to resume from.")
+        Path | None, Option(metavar="FOLDER", help="For the report, and to resume from.")
     ] = None,
     treatments: Annotated[
-        Names, Option("--treatment", "--imputer", help="Such as none,mean,knn. See --list.")
+        Texts, Option("--treatment", "--imputer", metavar="NAMES", help="Such as none,mean,knn.")
     ] = None,
     learners: Annotated[
-        Names, Option("--learner", "--classifier", help="Such as rules,c45,lem2. See --list.")
+        Texts, Option("--learner", "--classifier", metavar="NAMES", help="Such as rules,c45,lem2.")
     ] = None,
     list_names: Annotated[bool, Option("--list", help="List treatments and learners.")] = False,
     no_target: Annotated[bool, Option("--no-target", help="Compare imputers alone.")] = False,
-    score: Annotated[str | None, Option(help="A scikit-learn scorer, such as accuracy.")] = None,
-    folds: Annotated[int | None, Option(min=2, help="Folds to cross-validate in (10).")] = None,
-    repeats: Annotated[int | None, Option(min=1, help="Shuffles of the folds (1).")] = None,
-    groups: Annotated[str | None, Option(help="A column whose groups stay in one fold.")] = None,
-    rates: Annotated[Names, Option("--rate", help="Shares of cells to hide: 0,0.2,0.4.")] = None,
-    mechanisms: Annotated[Names, Option("--mechanism", help="mcar, mar, mnar or block.")] = None,
-    masks: Annotated[int | None, Option(min=1, help="Masks for each rate (1).")] = None,
-    gaps_in: Annotated[str | None, Option(help="Hide cells in train, test or both.")] = None,
-    drivers: Annotated[Names, Option("--driver", help="A column that drives mar.")] = None,
-    seed: Annotated[int | None, Option(min=0, help="Of folds, masks and methods (0).")] = None,
-    jobs: Annotated[int | None, Option(help="The most processes (one a core).")] = None,
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+    score: Annotated[
+        Text, Option(metavar="NAME", help="A scikit-learn scorer, such as accuracy.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(metavar="N", help="Folds to cross-validate in (10).")
+    ] = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Shuffles of the folds (1).")] = None,
+    groups: Annotated[
+        Text, Option(metavar="COLUMN", help="Keep each of its groups in one fold.")
+    ] = None,
+    rates: Annotated[
+        Texts, Option("--rate", metavar="SHARES", help="Hide cells: 0,0.2,0.4.")
+    ] = None,
+    mechanisms: Annotated[
+        Texts, Option("--mechanism", metavar="NAMES", help="mcar, mar, mnar, block.")
+    ] = None,
+    masks: Annotated[int | None, Option(metavar="N", help="Masks for each rate (1).")] = None,
+    gaps_in: Annotated[
+        Text, Option(metavar="train|test|both", help="Where to hide cells (both).")
+    ] = None,
+    drivers: Annotated[
+        Texts, Option("--driver", metavar="COLUMN", help="A column that drives mar.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Of folds, masks and methods (0).")
+    ] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="The most processes (one a core).")
+    ] = None,
+    cluster: Annotated[Text, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
 ) -> None:
     """Find the best way to treat the gaps. FILE is a table, or a study in TOML."""
     given = {name: value for name, value in locals().items() if name != "source"}
@@ -72,6 +88,7 @@ def compare(
 
 
 def _for_library(options: dict[str, Any]) -> dict[str, Any]:
+    check_number("--folds", options.get("folds", 2), 2, whole=True)
     for name in ("treatments", "learners", "mechanisms", "rates"):
         if isinstance(options.get(name), list):
             words = ",".join(options[name]).casefold().split(",")

@@ -22,7 +22,7 @@ _GAPS = ("?", "<null>", "")
 _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "text"}
 _DECLARATION = re.compile(
     rf"@attribute\s+(?P<name>{QUOTED}|[^\s{{]+)\s*"
-    rf"(?:\{{(?P<levels>(?:{QUOTED}|[^}}])*+)\}}|(?P<type>[a-z]+)(?P<rest>[^\r\n]*))"
+    rf"(?:\{{(?P<levels>(?:{QUOTED}|\\.|[^}}])*+)\}}|(?P<type>[a-z]+)(?P<rest>[^\r\n]*))"
     r"|@(?P<keyword>relation|inputs?|outputs?|data)\b(?P<names>[^\r\n]*)"
     r"|%[^\r\n]*|\s+",
     re.IGNORECASE,

@@ -13,7 +13,7 @@ _TOKEN = re.compile(rf"""\s*+(?:{QUOTED})\s*+|(?!\s*['"%]){_BARE}""")
 _WORD = rf"{QUOTED}|[^\s,%][^\s,]*+"
 _SPACED = re.compile(rf"((?:\s*+(?:{_WORD}))*+)\s*+((?:%.*)?)")
 _WEIGHT = re.compile(r"[,\s]\{\s*(\d+\.?\d*(?:[eE]-?\d\d?)?)\s*\}\s*+(?:%[^'\"]*)?$")
-_SPARSE = re.compile(rf"\s*+\{{((?:{QUOTED}|[^}}])*+)\}}([\s,]*+(?:%.*)?)")
+_SPARSE = re.compile(rf"\s*+\{{((?:{QUOTED}|\\.|[^}}])*+)\}}([\s,]*+(?:%.*)?)")
 _ENTRY = re.compile(r"\s*(\d{1,9})\s(.*)")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 def parse_row(line: str, width: int) -> Row:
     """The error's message lacks its subject, the line."""
-    weight = _WEIGHT.search(line) if "{" in line else None
+    weight = _WEIGHT.match(line, line.rfind("{") - 1) if "{" in line else None
     line, tail = (line[: weight.start()], weight[0]) if weight else (line, "")
     if weight and line.rstrip().endswith(","):
         line, tail = line.rstrip()[:-1], "," + tail

@@ -103,7 +103,9 @@ def _looks_like_header(first: Row, body: Sequence[Row], usually: bool) -> bool:
         return votes["name"] + votes["rare"] > votes["value"] + votes["number"] or _are_labels(
             first
         )
-    if votes["name"] or (votes["rare"] and not votes["value"]) or _are_labels(first):
+    numbers = [number for number in map(as_number, first[:200]) if number is not None]
+    are_steps = len(numbers) > 2 and (np.diff(numbers) > 0).all()  # wavelengths, say
+    if votes["name"] or (are_steps and votes["rare"] and not votes["value"]) or _are_labels(first):
         return True
     return 2 * (votes["value"] + votes["number"]) <= votes.total() - votes["blank"]
 

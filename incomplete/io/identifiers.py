@@ -1,6 +1,7 @@
 """Columns that name rows rather than describe them. Any of them would be a perfect reduct."""
 
 import re
+from string import digits
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def labels_rows(name: str, column: pd.Series, n_levels: int, n_known: int) -> bo
         return n_levels >= 2 * _ENOUGH_ROWS and 2 * n_levels > n_known
     if n_known >= _ENOUGH_ROWS or (_LABEL.fullmatch(name) and name != "column1"):
         return True
-    stems = {re.sub(r"\d+$", "#", str(word)) for word in column.dropna()}
+    stems = {str(word).rstrip(digits) for word in column.dropna()}
     return n_known > 3 and len(stems) == 1  # x1, x2, x3, ...
 
 

@@ -131,7 +131,7 @@ def _has_padding(signs: Any, is_delimiter: Any) -> bool:
 
 
 def _words(column: pd.Series) -> Spelt:
-    codes, words = pd.factorize(column.array[1:])
+    codes, words = pd.factorize(column.iloc[1:])
     return Spelt(np.asarray(words).tolist(), codes.astype(np.min_scalar_type(-len(words) - 1)))
 
 

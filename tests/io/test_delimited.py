@@ -82,6 +82,7 @@ def test_options_override_the_content():
         ("|1x3 Cross validator\n25, Private, a\n38, ?, b\n", "adult.data", 2),
         ("1,A\n2,B\n3,A\n", "t.csv", 3),
         ("n,y,red\nn,n,red\ny,y,blue\n", "t.csv", 3),
+        ("5.1,3.5,1.4,odd\n4.9,3,1.4,a\n4.7,3.2,1.3,a\n", "t.csv", 3),
         ("1,,,\n2,3,4,5\n6,7,8,9\n", "t.csv", 3),
         (" 1  2.5 a \n10\t?  b\n 7  3.5 a\n", "t.data", 3),
     ],

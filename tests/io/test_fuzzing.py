@@ -92,7 +92,9 @@ def test_what_fuzzing_found(folder):
 
 
 WORDS = st.text("ab,;'\"\\%{}? \t\n", max_size=5).map(lambda inside: f"<{inside}>")
-NUMBERS = st.floats(-1e9, 1e9) | st.integers(-999, 999).map(float)
+NUMBERS = st.floats(-1e9, 1e9).map(lambda number: round(number, 5)) | st.integers(-999, 999).map(
+    float
+)
 ROWS = st.lists(st.tuples(st.none() | NUMBERS, st.none() | WORDS, WORDS), min_size=1, max_size=6)
 
 

@@ -5,6 +5,7 @@ from joblib import Parallel, delayed
 from sklearn.model_selection import KFold, cross_val_predict
 
 from benchmarks.harness import cross_validate, load, report, seconds
+from incomplete.clustering import FurthestPointClustering
 from incomplete.regions import max_gain_region, optimal_range
 from incomplete.trees import RegionTreeClassifier, RegionTreeRegressor
 
@@ -88,3 +89,10 @@ def bench_range():
     for goal in ({"min_support": 0.1}, {"min_confidence": 0.6}, {"theta": 0.5}):
         took = seconds(lambda goal=goal: optimal_range(values, hits, **goal))
         report_ratio(f"range of 10 million rows, {next(iter(goal))}", took, yardstick, "np.sort", 3)
+
+
+def bench_furthest():
+    for width in (2, 10):
+        points = np.random.default_rng(0).normal(size=(1_000_000, width))
+        took = seconds(lambda points=points: FurthestPointClustering(100).fit(points), repeats=1)
+        report(f"furthest point, 1,000,000 x {width}, k = 100", f"{took:.2f} s", "3 s", took <= 3)

@@ -77,7 +77,7 @@ def _x_monotone(weights: Floats, spans: Ints) -> None:
     ending = np.empty((width + 1, height))
     ending[0] = 0.0
     plain_below, linked_below = np.empty(height), np.empty(height)
-    best, last, held = 0.0, -1, 0
+    best, last, held = 0.0, -1, height - 1
     for column in range(width):
         weight, before, here = weights[column], ending[column], ending[column + 1]
         plain = linked = 0.0  # the heaviest intervals that end at this row, without and with a link

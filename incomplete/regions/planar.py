@@ -188,6 +188,7 @@ class _Problem:
             value,
             bound,
             grid,
+            mask,
             int(grid.rows[mask].sum()),
             float(grid.sums[mask].sum()),
             table.n_rows - int(grid.rows.sum()),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from incomplete.errors import counted, unknown_name
-from incomplete.kernels import Floats, Ints
+from incomplete.kernels import Bools, Floats, Ints
 from incomplete.ruleset.region import Axis, InRegion
 from incomplete.table import as_frame, encode
 
@@ -37,6 +37,7 @@ class Region:
     value: float
     bound: float
     grid: Grid
+    pixels: Bools  # those of the grid that it holds
     n_rows: int  # in the region
     total: float  # of their outcomes: the hits, or the sum of a quantity
     n_left_out: int

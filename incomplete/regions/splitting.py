@@ -139,39 +139,32 @@ def branch_and_bound(counts: Floats, search: Search, best: float, spans: Ints) -
 
 
 @kernel
-def climb(counts: Floats, direction: Floats, search: Search, best: float, spans: Ints) -> float:
-    """Probe in `direction`, and then up the gradient of the entropy gain while that helps.
+def climb(counts: Floats, search: Search, best: float, spans: Ints) -> float:
+    """Like `branch_and_bound`, for the entropy of more classes, but a local search.
 
-    Returns the better of `best` and the gain reached, whose region is then left in `spans`.
+    From each class against the rest, and the rest against each, it probes up the gradient of the
+    gain for as long as that helps.
     """
     totals = class_totals(counts)
-    point, reached, n_rows = np.empty(len(counts)), 0.0, total_of(totals)
-    while True:
-        best = _offer(
-            point, probe(counts, direction, search.family, point), totals, search, best, spans
-        )
-        gain = split_gain(point, totals, False)
-        if gain <= reached * (1 + _ROUNDING):
-            return best
-        reached, n_inside = gain, total_of(point)
-        for k in range(len(counts)):  # one row of the average kind on each side keeps it finite
-            prior = max(totals[k] / n_rows, _ROUNDING)
-            inside = (point[k] + prior) / (n_inside + 1)
-            outside = (max(totals[k] - point[k], 0.0) + prior) / (n_rows - n_inside + 1)
-            direction[k] = np.log(inside / outside)
-
-
-@kernel
-def best_split(counts: Floats, search: Search, best: float, spans: Ints) -> float:
-    """Like `branch_and_bound`, for any number of classes. Beyond two it is a local search, which
-    climbs from each class against the rest and from the rest against each class."""
-    if len(counts) == 2:
-        return branch_and_bound(counts, search, best, spans)
-    totals = class_totals(counts)
-    n_rows, direction = total_of(totals), np.empty(len(counts))
-    for chosen in range(len(counts)):
-        for sign in (1.0, -1.0):
-            for k in range(len(counts)):
-                direction[k] = sign * ((k == chosen) - totals[chosen] / n_rows)
-            best = climb(counts, direction, search, best, spans)
+    point, direction, n_rows = np.empty(len(counts)), np.empty(len(counts)), total_of(totals)
+    for start in range(2 * len(counts)):
+        chosen, sign, reached = start // 2, 1 - 2 * (start % 2), 0.0
+        for k in range(len(counts)):
+            direction[k] = sign * ((k == chosen) - totals[chosen] / n_rows)
+        while True:
+            found = probe(counts, direction, search.family, point)
+            best = _offer(point, found, totals, search, best, spans)
+            gain = split_gain(point, totals, search.by_variance)
+            if gain <= reached * (1 + _ROUNDING):
+                break
+            reached, n_inside = gain, total_of(point)
+            for k in range(len(counts)):  # one average row on each side keeps it finite
+                prior = max(totals[k] / n_rows, _ROUNDING)
+                inside = (point[k] + prior) / (n_inside + 1)
+                outside = (max(totals[k] - point[k], 0.0) + prior) / (n_rows - n_inside + 1)
+                direction[k] = np.log(inside / outside)
     return best
+
+
+def best_split(counts: Floats, search: Search, best: float, spans: Ints) -> float:
+    return (branch_and_bound if len(counts) == 2 else climb)(counts, search, best, spans)

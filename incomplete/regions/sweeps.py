@@ -31,46 +31,54 @@ def best_support_run(rows: Codes, hits: Codes, numerator: int, denominator: int)
     n_starts, lowest = 0, 1
     for s in range(len(rows)):
         gain = denominator * hits[s] - numerator * rows[s]
-        if gain < lowest:
-            starts[n_starts], lowest = s, gain
-            n_starts += 1
+        starts[n_starts] = s
+        n_starts += gain < lowest
+        lowest = min(gain, lowest)
     start = stop = 0
-    for t in range(len(rows) - 1, 0, -1):
-        while n_starts:
-            s = starts[n_starts - 1]
-            n_rows, n_hits = rows[t] - rows[s], hits[t] - hits[s]
-            if s < t and denominator * n_hits < numerator * n_rows:
-                break
-            if (n_rows, n_hits) > (rows[stop] - rows[start], hits[stop] - hits[start]):
-                start, stop = s, t
-            n_starts -= 1
+    t = len(rows) - 1
+    for s in starts[:n_starts][::-1]:  # a higher start can reach only an earlier end
+        floor = denominator * hits[s] - numerator * rows[s]
+        while denominator * hits[t] - numerator * rows[t] < floor:
+            t -= 1
+        if (rows[t] - rows[s], hits[t] - hits[s]) > (
+            rows[stop] - rows[start],
+            hits[stop] - hits[start],
+        ):
+            start, stop = s, t
     return start, stop
 
 
 @kernel
 def best_confidence_run(rows: Codes, hits: Codes, min_rows: int) -> tuple[int, int]:
-    """The highest confidence with at least `min_rows` rows."""
-    hull = np.empty(len(rows), np.int32)  # hull[front:back] is the lower hull of the starts
-    front = back = admitted = start = stop = 0
+    """The highest confidence with at least `min_rows` rows.
+
+    The best start for an end t is where the tangent from t touches the lower hull of the starts.
+    Only the start that lies `lowest` under the best slope so far can show that t beats that slope,
+    and no start before it will be needed again. So the hull is built only on demand, from there.
+    """
+    hull = np.empty(len(rows), np.int32)  # hull[front:back], of the starts before `pushed`
+    front = back = pushed = admitted = start = stop = 0
+    lowest = low_rows = low_hits = best_rows = best_hits = 0
     for t in range(1, len(rows)):
         while rows[t] - rows[admitted] >= min_rows:
-            while (
-                back - front > 1
-                and _turn(rows, hits, hull[back - 2], hull[back - 1], admitted) <= 0
-            ):
-                back -= 1
-            hull[back] = admitted
-            back += 1
+            if (hits[admitted] - low_hits) * best_rows < best_hits * (rows[admitted] - low_rows):
+                lowest, low_rows, low_hits = admitted, rows[admitted], hits[admitted]
             admitted += 1
-        if back == 0:
+        n_rows, n_hits = rows[t] - low_rows, hits[t] - low_hits
+        if admitted == 0 or not is_surer(n_rows, n_hits, best_rows, best_hits):
             continue
+        if lowest >= pushed:
+            front, pushed = back, lowest
+        for s in range(pushed, admitted):
+            while back - front > 1 and _turn(rows, hits, hull[back - 2], hull[back - 1], s) <= 0:
+                back -= 1
+            hull[back] = s
+            back += 1
         while back - front > 1 and _turn(rows, hits, hull[front], hull[front + 1], t) > 0:
             front += 1
-        s = hull[front]
-        if is_surer(
-            rows[t] - rows[s], hits[t] - hits[s], rows[stop] - rows[start], hits[stop] - hits[start]
-        ):
-            start, stop = s, t
+        pushed, lowest, start, stop = admitted, hull[front], hull[front], t
+        low_rows, low_hits = rows[start], hits[start]
+        best_rows, best_hits = rows[stop] - low_rows, hits[stop] - low_hits
     return start, stop
 
 

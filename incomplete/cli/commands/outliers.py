@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from incomplete.cli.source import Source, reads_table
+from incomplete.cli.terminal import note, say, show_frame
+from incomplete.errors import check_choice, check_number
+
+
+@reads_table
+def outliers(
+    source: Source,
+    top: Annotated[int, Option(help="How many rows to show and explain.")] = 10,
+    method: Annotated[
+        str, Option(help="How to explain: tree-reduction, or the slower frequent-branches.")
+    ] = "tree-reduction",
+    min_weight: Annotated[float, Option(help="Leave out lighter reasons, but the first.")] = 0.2,
+    n_estimators: Annotated[int, Option(help="The number of trees.")] = 500,
+    seed: Annotated[int, Option(help="Another seed grows another forest.")] = 0,
+    n_jobs: Annotated[int, Option(help="Threads; -1 is one a core.")] = -1,
+    out: Annotated[
+        Path | None, Option(help="Write the table with a column 'outlier_score'.")
+    ] = None,
+) -> None:
+    """Find the rows that do not look like their own class, and say why."""
+    import numpy as np
+
+    from incomplete.io import write_back
+    from incomplete.outliers import ClassOutlierDetector
+    from incomplete.ruleset.ruleset import conjunction
+
+    check_number("--top", top, 1)
+    check_number("--min-weight", min_weight, 0, 1)
+    method = method.replace("_", "-")
+    check_choice("--method", method, ("tree-reduction", "frequent-branches"))
+    source.check_output(out)
+    data = source.load(target="classes")
+    detector = ClassOutlierDetector(n_estimators, random_state=seed, n_jobs=n_jobs)
+    scores = detector.fit(data.X, data.y).scores_
+
+    strangest = np.argsort(-scores.to_numpy(), kind="stable")[: min(top, scores.count())]
+    shown = detector.details_.iloc[strangest][["class", "score", "resembles"]]
+    if shown.index.dtype.kind == "i":
+        shown.index += 1
+        note("Rows are counted from 1, below the header.")
+    shown["why (weight)"] = [
+        "; ".join(
+            f"{conjunction(rule.premise)} ({rule.measures['weight']:.2f})" for rule in reasons
+        )
+        for reasons in (
+            detector.explain(
+                position=position, method=method.replace("-", "_"), min_weight=min_weight
+            )  # type: ignore[arg-type]
+            for position in strangest.tolist()
+        )
+    ]
+    say(f"The rows least like their own {data.y.name}:")
+    show_frame(shown.rename_axis(shown.index.name or "row"), index=True, digits=2)
+    if out:
+        write_back(data, out, added=scores.round(4).to_frame("outlier_score"))
+        note(f"Wrote {out}.")

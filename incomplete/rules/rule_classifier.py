@@ -1,10 +1,11 @@
 """The default learner: a scorecard of a few short rules."""
 
-from collections import Counter
+from collections import defaultdict
 from math import log
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from incomplete.errors import check_number
 from incomplete.kernels import Floats, Ints
@@ -13,10 +14,11 @@ from incomplete.rules.scoring.bins import Binned
 from incomplete.rules.scoring.boxes import Search
 from incomplete.rules.scoring.model import ClassWeight, ScoringModel
 from incomplete.rules.scoring.scorecard import Scorecard
-from incomplete.rules.scoring.variants import lessons
-from incomplete.ruleset import Condition, OneOf, RuleSet
+from incomplete.rules.scoring.variants import lessons, sharpened
+from incomplete.ruleset import Condition, OneOf, RuleSet, sql
 from incomplete.table import Table, Target
 from incomplete.table.attribute import show
+from incomplete.table.gaps import MISSING
 
 POINTS_TO_DOUBLE = 5  # a lead of so many points doubles the odds
 
@@ -88,6 +90,30 @@ class RuleClassifier(ScoringModel):
         """Rows x classes: the totals, as one would add them up by hand."""
         return self._points(self._encode_new(X))
 
+    def to_sql(self, table: str = "data") -> str:
+        """A query that adds the column `prediction` to `table`, in which NULL is a missing cell."""
+        check_is_fitted(self)
+        rules = self.rules_
+        lenient = self.passing_gaps_[:, MISSING].tolist()
+        totals = [[f"{base:d}"] for base in self.base_points_]
+        for rule, (k, points) in enumerate(
+            zip(self.rule_classes_, rules.measures["points"], strict=True)
+        ):
+            tests = (sql.passes(rules.conditions[c], lenient[c]) for c in rules.premises.at(rule))
+            totals[k].append(f"CASE WHEN {sql.all_of(tests)} THEN {points:d} ELSE 0 END")
+        classes = (
+            f"SELECT {sql.literal(label)} AS label, {k} AS place, "
+            + "\n      + ".join(totals[k])
+            + " AS points"
+            for k, label in enumerate(self.classes_.tolist())
+        )
+        return (
+            f"SELECT {sql.ROWS}.*, (\n  SELECT totals.label FROM (\n    "
+            + "\n    UNION ALL\n    ".join(classes)
+            + "\n  ) AS totals ORDER BY totals.points DESC, totals.place LIMIT 1\n) AS prediction\n"
+            f"FROM {sql.identifier(table)} AS {sql.ROWS}\n"
+        )
+
     def _check_parameters(self) -> None:
         if self.max_rules is not None:
             check_number("max_rules", self.max_rules, 1, whole=True)
@@ -104,11 +130,18 @@ class RuleClassifier(ScoringModel):
         table, target, relation = training
         cells, wanted = lessons(binned, rng)
         search = Search(cells, binned.layout, min(int(self.max_length), table.n_attributes))
-        card = Scorecard(search, wanted * class_weights[:, None], self.penalty)
-        card.fit(self.max_rules or 12 + 2 * target.n_classes)
+        wanted *= class_weights[:, None]
+        card = Scorecard(search, sharpened(wanted), self.penalty)
+        card.choose_rules(self.max_rules or 12 + 2 * target.n_classes)
+        card.weigh_rules(wanted)
 
+        rules = self._round(card, binned, target, f"a scorecard under {relation!r}")
+        self._keep_scorers(rules.count_rows(table, target.as_table()), table, relation)
+
+    def _round(self, card: Scorecard, binned: Binned, target: Target, title: str) -> RuleSet:
+        """The fitted terms as rules with whole points, by class and then by points."""
         scale = POINTS_TO_DOUBLE / log(2)
-        found: dict[tuple[int, tuple[Condition, ...]], float] = Counter()  # type: ignore[assignment]
+        found: dict[tuple[int, tuple[Condition, ...]], float] = defaultdict(float)
         for term in card.terms:
             premise = (binned.columns[a].condition(term.box.passes[a]) for a in term.box.columns)
             found[term.k, tuple(premise)] += term.weight * scale
@@ -116,15 +149,14 @@ class RuleClassifier(ScoringModel):
         kept.sort(key=lambda rule: (rule[0], -found[rule]))
         self.rule_classes_ = np.array([k for k, _ in kept], np.int32)
         self.base_points_ = np.rint((card.bases - card.bases.min()) * scale).astype(np.int64)
-        rules = RuleSet.from_rules(
+        return RuleSet.from_rules(
             (premise for _, premise in kept),
             ([OneOf(target.name, (target.labels[k],))] for k, _ in kept),
             {"points": np.array([round(found[rule]) for rule in kept], np.int64)},
-            title=f"a scorecard under {relation!r}",
+            title=title,
             shown=("points",),
             notes=self._instructions(target),
         )
-        self._keep_scorers(rules.count_rows(table, target.as_table()), table, relation)
 
     def _instructions(self, target: Target) -> tuple[str, ...]:
         starts = zip(map(show, target.labels), self.base_points_.tolist(), strict=True)

@@ -9,9 +9,10 @@ from incomplete.kernels import Floats, Ints, kernel
 from incomplete.rules.scoring.boxes import RIDGE, Box, Goal, Search
 
 RULE_PRICE = 0.1  # times the root of the rows' weight, in the units of the log loss
-CONDITION_PRICE = 0.12  # as a share of a rule's
+CONDITION_PRICE = 0.1  # as a share of a rule's
 BASE_RIDGE = 0.01
-LONGEST_STEP, SETTLED, MOST_SWEEPS = 1.5, 0.05, 10
+STRONGEST_PULL = 2.5  # of the ridge; more would make a sure rule worth saying twice
+LONGEST_STEP, SETTLED, MOST_SWEEPS = 1.5, 0.1, 10
 
 
 @dataclass(eq=False)
@@ -43,12 +44,16 @@ class Scorecard:
         self.odds = np.exp(self.bases)[:, None] * np.ones(len(self.weights))
         self.totals = self.odds.sum(axis=0)
 
-    def fit(self, max_rules: int) -> None:
+    def choose_rules(self, max_rules: int) -> None:
         """Add rules while they pay, reconsider each in the light of the rest, and add again."""
         self._add_rules(max_rules)
         for term in list(self.terms):
             self._reconsider(term)
         self._add_rules(max_rules)
+
+    def weigh_rules(self, wanted: Floats) -> None:
+        """Fit the weights of the rules to these classes of the same rows."""
+        self.wanted, self.weights = wanted, wanted.sum(axis=0)
         for _ in range(MOST_SWEEPS):
             self._refit_all()
 
@@ -67,19 +72,20 @@ class Scorecard:
                 worths[k], boxes[k] = self.search.explore(self._goal(k))
                 if worths[k] <= 2 * self.price:  # a wider search also finds more in noise
                     return
-            self.terms.append(Term(k, boxes[k], boxes[k].rows(self.search.cells)))
-            self._settle(k)
+            self._add(k, boxes[k])
 
     def _reconsider(self, term: Term) -> None:
         """Take a rule out, and put back the best rule near it if that pays."""
         _scale(self.odds[term.k], self.totals, term.rows, exp(-term.weight))
-        for _ in range(2):
-            self._refit_base(term.k)
-        worth, term.box = self.search.climb(self._goal(term.k), term.box)
-        term.rows, term.weight = term.box.rows(self.search.cells), 0.0
-        if worth <= self.price:
-            self.terms.remove(term)
+        self.terms.remove(term)
         self._settle(term.k)
+        worth, box = self.search.climb(self._goal(term.k), term.box)
+        if worth > self.price:
+            self._add(term.k, box)
+
+    def _add(self, k: int, box: Box) -> None:
+        self.terms.append(Term(k, box, box.rows(self.search.cells)))
+        self._settle(k)
 
     def _goal(self, k: int) -> Goal:
         chances = self.odds[k] / self.totals
@@ -122,7 +128,7 @@ class Scorecard:
         """Take Newton's step for the weight that some rows have in a class, and return it."""
         odds = self.odds[k]
         slope, curvature = _derivatives(odds, self.totals, self.wanted[k], self.weights, rows)
-        step = (slope - ridge * weight) / (curvature + ridge)
+        step = (slope - ridge * min(weight, STRONGEST_PULL)) / (curvature + ridge)
         step = max(least, -LONGEST_STEP, min(step, LONGEST_STEP))
         _scale(odds, self.totals, rows, exp(step))
         return step

@@ -15,7 +15,6 @@ VARIANT_WEIGHT = 1 / 3  # of a real row's
 VARIANTS_PER_COVERING, FEWEST_COVERINGS, MAX_LENGTH = 32, 20, 16
 # The shares of a variant's cells that come from its own class and from any class, and are hidden.
 FROM_OWN_CLASS, FROM_ANY_CLASS, HIDDEN = 0.3, 0.2, 0.03
-SHARPENING = 1.75  # a short scorecard should spend itself on the boundary between the classes
 
 
 def lessons(binned: Binned, rng: np.random.Generator) -> tuple[Bytes, Floats]:
@@ -27,8 +26,7 @@ def lessons(binned: Binned, rng: np.random.Generator) -> tuple[Bytes, Floats]:
     n_coverings = max(FEWEST_COVERINGS, n_variants // VARIANTS_PER_COVERING)
     teacher = grow_forest(binned, n_coverings, MAX_LENGTH, rng, n_jobs=None)
     made_up = variants(binned, n_variants, rng)
-    opinions = np.ascontiguousarray(teacher.probabilities(made_up).T) ** SHARPENING
-    opinions *= VARIANT_WEIGHT / opinions.sum(axis=0)
+    opinions = np.ascontiguousarray(teacher.probabilities(made_up).T) * VARIANT_WEIGHT
     return np.concatenate([binned.cells, made_up]), np.hstack([wanted, opinions])
 
 
@@ -50,3 +48,12 @@ def variants(binned: Binned, n_rows: int, rng: np.random.Generator) -> Bytes:
         if complete[a]:
             cells[lot > 1 - HIDDEN, a] = column.missing_bin
     return cells
+
+
+def sharpened(wanted: Floats) -> Floats:
+    """Each row's weight, leaning further to its likely classes.
+
+    Rules chosen for this go to the boundary between classes, and not to shades of certainty.
+    """
+    squares = wanted**2
+    return squares * (wanted.sum(axis=0) / squares.sum(axis=0).clip(1e-300))  # type: ignore[no-any-return]

@@ -1,6 +1,5 @@
 """Reducts: minimal sets of columns that tell as much as all of them do."""
 
-import heapq
 from collections.abc import Hashable
 from typing import Any
 
@@ -31,7 +30,8 @@ def find_reduct(
     """One reduct, found greedily: a list of column names, none of which can be dropped.
 
     Each step adds the column that separates the most pairs of rows still to be told apart, and a
-    last pass drops what became needless. Under a graded relation this is QuickReduct.
+    last pass drops what became needless. Where gaps make pairs costly to count, a sample guides
+    the choice; the result is checked on all rows. Under a graded relation this is QuickReduct.
 
     Parameters
     ----------
@@ -68,7 +68,7 @@ def core(
         needed = [dependency(rest) < least for rest in others]
     else:
         conflicts = _conflicts(table, target, relation, preserve)
-        needed = [conflicts(rest).pairs > 0 for rest in others]
+        needed = [conflicts.spoil(rest) for rest in others]
     return [table.attributes[a].name for a, vital in zip(suspects, needed, strict=True) if vital]
 
 
@@ -129,20 +129,11 @@ def reduct_of(
     conflicts = _conflicts(table, target, relation, preserve)
     spare = int(epsilon * table.n_rows + 1e-9)
     chosen: list[int] = []
-    failure = conflicts(chosen)
-    # A column separates fewer pairs as others join, so an old gain bounds the present one.
-    queue = [(-failure.pairs, a) for a in range(table.n_attributes)]
-    while failure.rows > spare:
-        _, a = heapq.heappop(queue)
-        after = conflicts([*chosen, a])
-        entry = (after.pairs - failure.pairs, a)
-        if queue and entry > queue[0]:
-            heapq.heappush(queue, entry)
-        else:
-            chosen.append(a)
-            failure = after
+    best = conflicts.best_columns()
+    while conflicts.spoil(chosen, spare):
+        chosen.append(next(best))
     for a in chosen[-2::-1]:
-        if conflicts([other for other in chosen if other != a]).rows <= spare:
+        if not conflicts.spoil([other for other in chosen if other != a], spare):
             chosen.remove(a)
     return sorted(chosen)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from incomplete.kernels import Bits, Codes, Floats, Ints, kernel
+from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, kernel
 from incomplete.kernels.bitset import ONE, ZERO, lowest_bit, n_words, pack, unite_rows
 from incomplete.kernels.grouping import group_rows
 from incomplete.relations.cells import AttributeRelation
@@ -29,7 +29,13 @@ _BLOCKS = 2048  # bit sets in all; beyond it, levels share one and the pairs fou
 class Neighbourhoods:
     """Who is related to whom. Rows with the same symbols form a group, and pairs are of groups."""
 
-    def __init__(self, relation: "Relation", table: Table, parts: Sequence[AttributeRelation]):
+    def __init__(
+        self,
+        relation: "Relation",
+        table: Table,
+        parts: Sequence[AttributeRelation],
+        merge: bool = True,
+    ):
         self._relation, self._table = relation, table
         most = max(64, _BLOCKS // max(1, len(parts)))
         sieves = sorted(
@@ -41,9 +47,9 @@ class Neighbourhoods:
         )
         coarse = [sieve.part for sieve in sieves if sieve.is_coarse]
         self._checked = parts if relation.graded else coarse
-        self.groups, self.examples = group_rows(
-            [sieve.buckets for sieve in sieves] + [part.symbols for part in coarse], table.n_rows
-        )
+        keys = [sieve.buckets for sieve in sieves] + [part.symbols for part in coarse]
+        keys += [] if merge else [np.arange(table.n_rows, dtype=np.int32)]
+        self.groups, self.examples = group_rows(keys, table.n_rows)
         starts = np.cumsum([0] + [len(sieve.related) for sieve in sieves])
         self._blocks = np.zeros((starts[-1], n_words(self.n_groups)), np.uint64)
         self._paths = np.empty((self.n_groups, len(sieves)), np.int32)
@@ -57,19 +63,22 @@ class Neighbourhoods:
     def n_groups(self) -> int:
         return len(self.examples)
 
-    def pairs(self) -> Iterator[Pairs]:
+    def pairs(self, of_rows: Bools | None = None) -> Iterator[Pairs]:
         """Arrays x, y and degree, for y in the neighbourhood of x, a run of whole x at a time.
 
-        A group is paired with itself at the degree of two different rows in it.
+        A group is paired with itself at the degree of two different rows in it. `of_rows` limits x
+        to the groups of those rows.
         """
+        asked = np.arange(self.n_groups) if of_rows is None else np.unique(self.groups[of_rows])
+        paths = self._paths if of_rows is None else self._paths[asked]
         everyone = pack(np.ones(self.n_groups, np.bool_))
-        room = min(self.n_groups * (self.n_groups + 64), _PAIRS_AT_ONCE + self.n_groups)
+        room = min(len(asked) * (self.n_groups + 64), _PAIRS_AT_ONCE + self.n_groups)
         start = 0
-        while start < self.n_groups:
+        while start < len(asked):
             x, y = np.empty((2, room), np.int64)
-            paths = self._paths[: start + _ROWS_AT_ONCE]
-            start, found = _search(paths, start, self._blocks, everyone, x, y)
-            yield self._check(x[:found], y[:found])
+            some = paths[: start + _ROWS_AT_ONCE]
+            start, found = _search(some, start, self._blocks, everyone, x, y)
+            yield self._check(x[:found] if of_rows is None else asked[x[:found]], y[:found])
 
     def by_group(self, weights: Floats) -> Floats:
         """Sum rows x k into groups x k."""

@@ -79,9 +79,10 @@ def test_an_approximate_reduct_is_minimal_within_its_allowance(table, name, keep
     assert not any(good(reduct - {a}) for a in reduct)
 
 
-def test_columns_of_many_values():
+@pytest.mark.parametrize("rate", [0, 0.05])
+def test_columns_of_many_values(rate):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.integers(0, 700, (3000, 4)))
+    X = pd.DataFrame(rng.integers(0, 700, (3000, 9))).mask(rng.random((3000, 9)) < rate)
     y = rng.integers(0, 2, len(X))
     reduct = find_reduct(X, y)
     assert approximate(X[reduct], y).quality == 1

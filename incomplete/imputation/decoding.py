@@ -36,6 +36,8 @@ def with_estimates(
             codes, distinct, attribute.numbers[codes] == distinct, strict=True
         )
     ]
+    if attribute.levels.dtype.kind == "M" and _are_days(attribute):
+        values = [_nearest_day(value) for value in values]
     if attribute.is_numeric:
         values = _rounded(values, column)
     return with_values(column, attribute, rows, values, choices)
@@ -64,7 +66,7 @@ def _rounded(values: list[Any], column: pd.Series) -> list[Any]:
     dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
     if isinstance(values[0], pd.Timestamp | pd.Timedelta):
         if _holds(column, date) and not _holds(column, datetime):
-            return [value.round("D").date() for value in values]
+            return [value.date() for value in values]
         if dtype.kind in "Mm":
             unit = getattr(dtype, "unit", None) or np.datetime_data(dtype)[0]
             return [value.as_unit(unit) for value in values]
@@ -77,6 +79,16 @@ def _rounded(values: list[Any], column: pd.Series) -> list[Any]:
             Decimal(show(value if places is None else round(value, places))) for value in values
         ]
     return values
+
+
+def _are_days(attribute: Attribute) -> bool:
+    moments = pd.DatetimeIndex(attribute.levels).tz_localize("UTC")
+    return moments.tz_convert(attribute.timezone).is_normalized
+
+
+def _nearest_day(moment: pd.Timestamp) -> pd.Timestamp:
+    day = moment.tz_localize(None).round("D")
+    return day.tz_localize(moment.tz, ambiguous=True, nonexistent="shift_forward")
 
 
 def _holds(column: pd.Series, kind: type) -> bool:

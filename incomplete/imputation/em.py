@@ -23,8 +23,8 @@ class EMImputer(Imputer):
     Parameters
     ----------
     ridge : float
-        Imaginary rows with independent columns, for each number and indicator. They keep small
-        or collinear tables stable; 0 gives the maximum likelihood estimate.
+        Imaginary rows with independent columns, for each number and indicator, and more in a
+        very wide table. They keep the fit stable; 0 gives the maximum likelihood estimate.
     max_iter : int
     tol : float
         EM stops when the filled values move by less than this many standard deviations, as a

@@ -32,7 +32,7 @@ class Examples(NamedTuple):
     amounts: Floats
 
 
-class Test(NamedTuple):
+class Split(NamedTuple):
     """A number passes if it is at most `low`. Of categories, `low` passes and `high` fails."""
 
     feature: int
@@ -63,7 +63,7 @@ def _grow(examples: Examples, queries: Features, first: int, last: int, totals: 
         stack = [(0, len(rows), 0, len(asking), _next(tree), len(rows) + LARGE_LEAF)]
         while stack:
             start, stop, begin, end, seed, parent_size = stack.pop()
-            size, test = stop - start, Test(-1, 0.0, 0.0, 0)
+            size, test = stop - start, Split(-1, 0.0, 0.0, 0)
             sample = start + min(size, SAMPLE_SIZE)
             _add_up(outputs, amounts, rows, start, sample, sums)
             is_pure = sums.shape[1] > 1 and sums[0, outputs[rows[start]]] == size
@@ -113,9 +113,9 @@ def _choose(
     stop: int,
     sums: Floats,
     seed: int,
-) -> Test:
+) -> Split:
     """Of a few random tests, the one that lowers the squared error most. Feature -1 means none."""
-    best, best_score = Test(-1, 0.0, 0.0, 0), -1.0
+    best, best_score = Split(-1, 0.0, 0.0, 0), -1.0
     wanted = max(2, len(features) if sums.shape[1] == 1 else len(features) // 3)
     for attempt in range(3 * len(features)):
         seed = _next(seed)
@@ -153,7 +153,7 @@ def _choose(
 @kernel
 def _propose(
     features: Features, feature: int, nominal: bool, rows: Rows, start: int, stop: int, seed: int
-) -> Test:
+) -> Split:
     """A test that parts two random rows; its `low` equals its `high` if all rows agree."""
     one = other = np.float64(features[feature, rows[start + _below(stop - start, seed >> 32)]])
     seed = _next(seed)
@@ -164,14 +164,14 @@ def _propose(
             break
         i = i + 1 if i + 1 < stop else start
     if nominal:
-        return Test(feature, one, other, seed)
+        return Split(feature, one, other, seed)
     low, high = min(one, other), max(one, other)
-    return Test(feature, low + (high - low) * _below(1024, seed >> 32) / 1024, high, seed)
+    return Split(feature, low + (high - low) * (seed >> 32 & 1023) / 1024, high, seed)
 
 
 @kernel
 def _partition(
-    features: Features, nominal: bool, test: Test, rows: Rows, start: int, stop: int
+    features: Features, nominal: bool, test: Split, rows: Rows, start: int, stop: int
 ) -> int:
     """Move the rows that pass to the front, and return where they end."""
     middle = start
@@ -184,7 +184,7 @@ def _partition(
 
 
 @kernel
-def _passes(value: float, nominal: bool, test: Test) -> bool:
+def _passes(value: float, nominal: bool, test: Split) -> bool:
     if nominal:
         by_chance = (int(value) + 2) * test.salt < 0
         return (value == test.low) | ((value != test.high) & by_chance)

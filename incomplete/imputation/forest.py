@@ -20,8 +20,8 @@ MOST_TRIAL_ROWS = 10_000
 TRIAL_SHARE = 0.12
 ROWS_AT_ONCE = 100_000
 # The trial is noisy, so weights are drawn towards equal ones, and a column's towards the table's.
-TABLE_DOUBT = 200.0
-COLUMN_DOUBT = 500.0
+TABLE_DOUBT = 20.0
+COLUMN_DOUBT = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class ForestImputer(Imputer):
         seed, blends = draw_seed(self.random_state), []
         for group in related_groups(cells, self._ordered):
             own, ordered = cells[group], self._ordered[group]
-            panel = Panel.fit(own, ordered, self.n_estimators, seed)
+            panel = Panel.fit(own, ordered, self.n_estimators, seed, self.n_jobs)
             blends.append(Blend(group, panel, self._weigh(panel)))
         self.blends_ = tuple(blends)
 
@@ -94,7 +94,7 @@ class ForestImputer(Imputer):
         hidden &= np.isfinite(cells)
         hidden[(np.isfinite(cells) & ~hidden).sum(axis=1) < 2] = False
         rest = np.where(hidden, np.nan, cells)
-        trial = Panel.fit(rest, ordered, (panel.n_trees + 1) // 2, panel.seed)
+        trial = Panel.fit(rest, ordered, (panel.n_trees + 1) // 2, panel.seed, self.n_jobs)
 
         def errors(a: int, opinions: Floats) -> Floats:
             truth = trial.outputs.encode_column(a, cells[a, hidden[a]])
@@ -151,15 +151,13 @@ def _best_mix(products: Any, n_cells: int, prior: Floats, doubt: float) -> Float
     """Weights, none negative and with sum 1, that minimise the squared error of the blend.
 
     `products` holds the inner products of the models' errors on `n_cells` cells. Leaving the
-    `prior` weights is penalised by `doubt` times the mean squared disagreement of the models.
+    `prior` weights is penalised in proportion to the noise, which is the best model's error.
     """
-    if n_cells == 0:
+    if n_cells == 0 or np.trace(products) < 1e-12:
         return prior
-    disagreement = np.trace(products) / len(prior) - products.mean()
-    if disagreement <= 1e-12 * max(n_cells, np.trace(products)):
-        return prior
+    noise = products.diagonal().min() / n_cells
     away = np.eye(len(prior)) - prior  # with weights of sum 1, `weights @ away` is their move
-    form = products / disagreement + doubt / n_cells * away @ away.T
+    form = products + doubt * noise * away @ away.T
     # Minimising w'Fw + (1 - sum(w))^2 gives the minimum on the simplex, scaled.
     values, vectors = np.linalg.eigh(form / np.trace(form))
     system = np.vstack([np.sqrt(values.clip(min=0))[:, None] * vectors.T, np.ones(len(prior))])

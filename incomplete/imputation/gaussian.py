@@ -9,7 +9,7 @@ from incomplete.kernels import Floats, Ints, kernel
 
 Positions = NDArray[np.uint32]
 
-PRODUCTS_A_CALL = 200_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
+PRODUCTS_A_CALL = 50_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
 RIDGE = 0.05
 NEGLIGIBLE = 1e-3  # a row teaches nothing to a component that has less of it than this
 
@@ -52,7 +52,9 @@ class Normals(NamedTuple):
         zeroed[:, :size] = np.where(np.isnan(points), 0, points)
         terms = np.concatenate([self.precisions, -self.means[:, None] @ self.precisions], axis=1)
         terms = terms.transpose(1, 0, 2).reshape(size + 1, n_components * size)
-        step = 1 + PRODUCTS_A_CALL // (n_components * (size + 20) ** 2 * (10 + size // 8))
+        inversions = np.count_nonzero(np.isnan(points), axis=1).astype(np.float64) ** 3
+        products = (size + 40) ** 2 + inversions.sum() / max(len(points), 1)
+        step = 1 + int(PRODUCTS_A_CALL / (n_components * products))
         for start in range(0, len(points), step):
             rows = slice(start, start + step)
             _expect(self, points[rows], zeroed[rows] @ terms, filled[rows], shares[rows], moments)
@@ -74,13 +76,15 @@ class Estimate(NamedTuple):
 def fit_normal(points: Floats, ridge: float, max_iter: int, tol: float) -> Estimate:
     """One normal distribution for centred points, by EM.
 
-    It is drawn towards independence by `ridge` imaginary rows for each dimension.
+    It is drawn towards independence by `ridge` imaginary rows for each dimension, and by more
+    where the covariances far outnumber the rows.
     """
     points = points[~np.isnan(points).all(axis=1)]  # these would only slow it down
     points = points[by_pattern(points)]
     zeroed = np.nan_to_num(points)
     variances = (zeroed**2).sum(axis=0) / np.isfinite(points).sum(axis=0).clip(min=1)
-    prior, prior_rows = np.diag(variances.clip(min=0.1)), max(ridge * len(variances), 1e-6)
+    size, prior = len(variances), np.diag(variances.clip(min=0.1))
+    prior_rows = max(ridge * size * (1 + size**2 / (50 * len(points) + 1)), 1e-6)
     start = (zeroed.T @ zeroed + (1 + prior_rows) * prior) / (len(points) + 1 + prior_rows)
     normal, filled = Normals.of(np.zeros((1, len(start))), start[None]), np.full(1, np.inf)
     for iteration in range(1, max_iter + 1):
@@ -105,12 +109,12 @@ def _expect(
     """`shares` comes in as log priors. `moments` is added to, unless it is empty."""
     means, precisions, log_scales = normals
     n_components, size = means.shape
-    gaps, m = np.empty(size, np.uint32), -1
+    gaps, m = np.empty(size, np.uint32), np.int64(-1)
     spreads = np.empty((n_components, size, size))  # the gaps' covariance, given the known cells
     log_spreads = np.empty(n_components)  # NaN until worked out for this pattern of gaps
     guesses = np.ones((n_components, size + 1))
     for row in range(len(points)):
-        count, same = 0, True
+        count, same = np.int64(0), True  # a plain 0 would compile the helpers twice
         for i in range(size):
             if np.isnan(points[row, i]):
                 same &= count < m and gaps[count] == i

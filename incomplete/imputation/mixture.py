@@ -11,7 +11,7 @@ from incomplete.kernels import Floats
 MOST_ROWS = 4000
 N_ITERATIONS = 6
 FAR = 1e-4  # a component with less of a row than this is not tried on it again
-PRIOR_ROWS = 1.0  # imaginary rows, like the whole table, in each component
+PRIOR_ROWS = 0.5  # imaginary rows, like the whole table, in each component
 EVIDENCE = 0.5  # categories are not really independent, so each counts for less
 
 

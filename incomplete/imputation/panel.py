@@ -1,12 +1,13 @@
 """The models behind `ForestImputer`, each of which gives its opinion of a gap."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from incomplete.imputation import extra_trees
 from incomplete.imputation.design import MOST_CLASSES, Design
-from incomplete.imputation.engine import ABSENT
+from incomplete.imputation.engine import ABSENT, in_threads
 from incomplete.imputation.extra_trees import Examples, Features
 from incomplete.imputation.gaussian import RIDGE, Normals, fit_normal
 from incomplete.imputation.mixture import Mixture, fit_mixture
@@ -30,16 +31,18 @@ class Panel:
     seed: int
 
     @classmethod
-    def fit(cls, cells: Floats, ordered: Bools, n_trees: int, seed: int) -> "Panel":
+    def fit(
+        cls, cells: Floats, ordered: Bools, n_trees: int, seed: int, n_jobs: int | None
+    ) -> "Panel":
         rng = np.random.default_rng(seed)
-        cells = cells.take(
-            rng.permutation(cells.shape[1]), axis=1
-        )  # so any first rows are a sample
+        # Shuffled, so that the first rows are a sample.
+        cells = cells.take(rng.permutation(cells.shape[1]), axis=1)
         design = Design.of(cells, ordered)
         points = design.encode(cells[:, :MOST_ROWS_FOR_NORMAL])
         normal = fit_normal(points, RIDGE, max_iter=10, tol=0.01).normal
         n_mixtures = max(1, n_trees // TREES_A_MIXTURE)
-        mixtures = tuple(fit_mixture(design, points, normal, rng) for _ in range(n_mixtures))
+        fit = partial(fit_mixture, design, points, normal)
+        mixtures = tuple(in_threads(fit, rng.spawn(n_mixtures), n_jobs))
         outputs = Design.of(cells, ordered, MOST_CLASSES)
         return cls(cells, design, outputs, normal, mixtures, n_trees, seed)
 

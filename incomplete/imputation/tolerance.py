@@ -105,7 +105,7 @@ def _as_table(cells: Floats) -> Table:
     for a, column in enumerate(cells):
         levels, codes[a, np.isfinite(column)] = np.unique(known(column), return_inverse=True)
         attributes.append(Attribute(a, Kind.NUMERIC, levels))
-    return Table(tuple(attributes), codes, pd.RangeIndex(cells.shape[1]))
+    return Table(tuple(attributes), np.ascontiguousarray(codes), pd.RangeIndex(cells.shape[1]))
 
 
 @kernel

@@ -1,0 +1,90 @@
+import pandas as pd
+import pytest
+
+from incomplete import read_table
+from incomplete.cli.commands.impute import METHODS
+from incomplete.imputation import IMPUTERS
+from tests.commands import run
+
+FILE = """code;weight;children;smoker;remark;empty;ward
+007;70,50;2;yes;"a; b";;A
+008;;0;no;;;B
+009;81,25;?;;x;;A
+010;90,00;2;yes;;;
+011;60,10;1;yes;x;;B
+"""
+
+
+@pytest.fixture
+def paths(tmp_path):
+    (tmp_path / "in.csv").write_text(FILE)
+    return tmp_path / "in.csv", tmp_path / "out.csv"
+
+
+def impute(paths, *options):
+    return run("impute", paths[0], "--out", paths[1], "--ignore", "code,remark", *options)
+
+
+def test_only_the_gaps_change(paths):
+    outcome = impute(paths, "--method", "mean", "--target", "ward")
+    assert outcome.status == 0
+    assert paths[1].read_text() == FILE.replace("008;", "008;75,4625").replace("?;", "1,25;yes")
+    assert "Filled 3 gaps in 3 columns by mean" in outcome.err
+    assert "Left 5 gaps in 'empty'" in outcome.err
+
+
+def test_rounding_to_the_columns_decimals(paths):
+    impute(paths, "--method", "mean", "--target", "ward", "--round")
+    assert paths[1].read_text() == FILE.replace("008;", "008;75,46").replace("?;", "1;yes")
+
+
+@pytest.mark.parametrize("method", IMPUTERS)
+def test_every_method_fills_the_file_the_same_each_time(paths, method):
+    assert impute(paths, "--method", method, "--target", "ward").status == 0
+    first = paths[1].read_text()
+    assert read_table(paths[1]).X[["weight", "children", "smoker"]].notna().all(axis=None)
+    impute(paths, "--method", method, "--target", "ward", "--jobs", "1")
+    assert paths[1].read_text() == first
+
+
+def test_the_help_lists_every_method():
+    assert set(METHODS.split(", ")) == set(IMPUTERS)
+
+
+def test_several_imputations(tmp_path):
+    options = ("--method", "chained", "--imputations", "2")
+    assert (
+        run("impute", "--example", "labor", "--out", tmp_path / "a.b.csv.gz", *options).status == 0
+    )
+    first, second = (pd.read_csv(tmp_path / f"a.b-{number}.csv.gz") for number in (1, 2))
+    assert first.shape == second.shape == (57, 17)
+    assert not first.equals(second)
+
+
+def test_not_applicable_cells_stay(tmp_path):
+    (tmp_path / "in.csv").write_text("a,b\n1,x\nnone,x\n3,\n,x\n")
+    options = ("--method", "mean", "--gap", "none:not-applicable")
+    run("impute", tmp_path / "in.csv", "--out", tmp_path / "out.csv", *options)
+    assert (tmp_path / "out.csv").read_text() == "a,b\n1,x\nnone,x\n3,x\n2,x\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--method", "forrest"], "Did you mean 'forest'"),
+        (["--method", "class-mean"], "needs --target"),
+        (["--imputations", "3"], "--method chained"),
+        (["--imputations", "3", "--method", "regression"], "--method chained"),
+    ],
+)
+def test_bad_options_get_one_line_and_write_nothing(paths, options, message):
+    outcome = impute(paths, *options)
+    assert outcome.status == 1
+    assert message in outcome.err
+    assert outcome.err.count("\n") == 1
+    assert list(paths[0].parent.iterdir()) == [paths[0]]
+
+
+def test_the_input_is_never_overwritten(paths):
+    assert impute((paths[0], paths[0])).status == 1
+    assert paths[0].read_text() == FILE

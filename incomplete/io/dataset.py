@@ -36,10 +36,13 @@ class Dataset:
         How the file was read, a line each.
     weights : Series or None
         The weights that an ARFF file gives its rows, to pass on as `sample_weight`.
+    identifiers : DataFrame or None
+        The columns that `drop_identifiers` left out, by which to name rows in a result.
     """
 
     X: pd.DataFrame
     y: Any
     notes: tuple[str, ...]
     weights: pd.Series | None = field(default=None, repr=False)
+    identifiers: pd.DataFrame | None = field(default=None, repr=False)
     origin: Origin | None = field(default=None, repr=False)

@@ -99,12 +99,13 @@ def read_table(
     file = read_file(path)
     table = _Selection(read_sheet(file, layout), meaning)
     table.choose(target, ignore, keep, index)
-    table.screen_identifiers(drop=drop_identifiers)
+    dropped = table.screen_identifiers(drop=drop_identifiers)
     X, y = table.frames()
     weights = None if table.sheet.weights is None else pd.Series(table.sheet.weights, X.index)
     columns = {name: (table.columns[name], each) for name, each in table.readings.items()}
     origin = Origin(file, layout, table.sheet, X.index, columns)
-    return Dataset(X, y, table.notes(file.name), weights, origin)
+    identifiers = pd.DataFrame(dropped, X.index) if dropped else None
+    return Dataset(X, y, table.notes(file.name), weights, identifiers, origin)
 
 
 class _Selection:
@@ -169,12 +170,13 @@ class _Selection:
         self.columns[name], self.wishes[name] = self.columns[own], self.wishes[own]
         return name
 
-    def screen_identifiers(self, *, drop: bool) -> None:
+    def screen_identifiers(self, *, drop: bool) -> dict[Hashable, Any]:
+        """Returns the values of the columns that it drops."""
         found = [] if self.like else list(filter(self._is_identifier, self.features))
+        dropped = {name: self.readings.pop(name).values for name in found if drop}
         if drop:
             self._remark("Left out as identifiers or free text (see --keep)", found)
             self.features = [name for name in self.features if name not in found]
-            self.readings = {n: each for n, each in self.readings.items() if n not in found}
         else:
             self._remark("Identifiers or free text, best left out of learning", found)
         if not self.features:
@@ -182,6 +184,7 @@ class _Selection:
             raise InputError(
                 f"No column is left to learn from among {listing(self.columns)}: {hint}."
             )
+        return dropped
 
     def _is_identifier(self, name: Hashable) -> bool:
         reading = self.readings[name]

@@ -164,6 +164,7 @@ def test_identifiers():
     assert read(text).X.shape[1] == 6
     data = read(text, drop_identifiers=True)
     assert list(data.X) == ["ward_id", "age", "paid"]
+    assert data.identifiers.loc[1].tolist() == [1, 1007, "seen on day 1"]
     assert "(see --keep): 'Pořadí', 'patient_id', 'remark'." in notes(data)
     assert "remark" in read(text, drop_identifiers=True, keep="remark").X
     assert read(text, drop_identifiers=True, keep="all").X.shape[1] == 6

@@ -95,7 +95,8 @@ class DivisiveClustering(Clustering):
         """The centres `halves_[h]` part node `halved_[h]` into nodes 2h + 1 and 2h + 2."""
         rng = check_random_state(self.random_state)
         waiting: list[tuple[float, int, Floats]] = []
-        halved, halves = [], []
+        halved: list[int] = []
+        halves = []
 
         def consider(node: int, part: Floats) -> None:
             if (variance := _variance(part)) > self.max_variance_ * (1 + 1e-12):

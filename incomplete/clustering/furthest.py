@@ -61,7 +61,8 @@ class FurthestPointClustering(Clustering):
         check_number("n_clusters", self.n_clusters, 1, whole=True)
         points = self._training_points(X)
         labels, nearest = np.zeros(points.shape[1], np.int64), np.full(points.shape[1], np.inf)
-        rows, centres, furthest = [], [], self._first_row(points)
+        rows: list[int] = []
+        centres, furthest = [], self._first_row(points)
         while len(rows) < self.n_clusters and nearest[furthest] > 0:
             rows.append(furthest)
             centres.append(_completed(points, furthest))

@@ -52,6 +52,13 @@ class Space:
         """Which coordinates mark a category, so that their mean is a share of the rows."""
         return [code is not None for _, _, (_, code) in self._coordinates()]
 
+    def mirrors(self) -> list[bool]:
+        """Which coordinates mark the first of just two categories, and so repeat the next one."""
+        return [
+            code == 0 and self.attributes[a].n_levels == 2
+            for _, _, (a, code) in self._coordinates()
+        ]
+
     def as_frame(self, centres: Floats) -> pd.DataFrame:
         """Centres x coordinates, in the columns' own units, with a category as its share."""
         return pd.DataFrame(

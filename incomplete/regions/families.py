@@ -13,22 +13,22 @@ from incomplete.kernels import Floats, Ints, kernel
 FAMILIES = ("rectangle", "x_monotone", "rectilinear_convex")
 # Trees also look for staircases: the regions that one rising or falling outline cuts off the grid.
 RECTANGLE, X_MONOTONE, RECTILINEAR_CONVEX, STAIRCASE = range(4)
-# Buckets a side. The last programme keeps 32 bytes for each interval of each column.
-MOST_BINS = (1000, 4000, 200)
+# Buckets a side, for one probe and for a search of many. A kernel call then takes about a second at
+# most. The last programme keeps 32 bytes for each interval of each column.
+MOST_PROBED, MOST_SEARCHED = (1000, 4000, 200), (300, 1000, 128)
 
 # Going right, each edge of a rectilinear-convex region first moves out and then turns in. A phase
 # has a bit for each edge that has turned.
 _WIDENING, _LOW_TURNED, _HIGH_TURNED, _NARROWING = range(4)
 
 
-def family_code(family: str, n_bins: int = 1) -> int:
+def family_code(family: str, n_bins: int = 1, most: tuple[int, ...] = MOST_SEARCHED) -> int:
     """The number by which kernels know a family, once it is seen to manage `n_bins` a side."""
     check_choice("family", family, FAMILIES)
     code = FAMILIES.index(family)
-    if n_bins > MOST_BINS[code]:
+    if n_bins > most[code]:
         raise LimitError(
-            f"The family {family!r} takes up to {MOST_BINS[code]:,} buckets a side, not "
-            f"{n_bins:,}. Lower n_bins."
+            f"The family {family!r} takes up to {most[code]:,} buckets a side, not {n_bins:,}."
         )
     return code
 

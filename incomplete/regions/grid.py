@@ -6,7 +6,7 @@ import numpy as np
 
 from incomplete.errors import InputError
 from incomplete.kernels import Bools, Codes, Floats, Ints
-from incomplete.regions.families import family_code, heaviest_region
+from incomplete.regions.families import MOST_PROBED, family_code, heaviest_region
 from incomplete.ruleset.region import Axis, as_mask
 from incomplete.table import Attribute
 from incomplete.table.cuts import equal_frequency
@@ -72,7 +72,7 @@ def max_gain_region(gains: Any, family: str = "rectilinear_convex") -> Bools:
     weights = np.require(gains, np.float64, ["C", "W"])
     if weights.ndim != 2 or weights.size == 0:
         raise InputError("gains must be a grid of numbers with at least one pixel.")
-    code = family_code(family, max(weights.shape))
+    code = family_code(family, max(weights.shape), MOST_PROBED)
     if not np.isfinite(weights).all():
         if np.isinf(weights).any():
             raise InputError("gains holds infinity.")

@@ -157,7 +157,7 @@ def _sorted_apart(
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The known keys of the hits and of the misses, rising. This beats an argsort severalfold."""
     both = np.empty_like(keys)
-    n_hits, n_misses = _deal(*map(_read_only, (keys, hit, known)), both)
+    n_hits, n_misses = _deal(_read_only(keys), _read_only(hit), _read_only(known), both)
     parts = both[:n_hits], both[len(both) - n_misses :]
     for part in parts:
         part.sort()

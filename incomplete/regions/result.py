@@ -89,7 +89,7 @@ class Region:
                 *(f"  {box}" for box in self.condition.describe_boxes()),
                 f"Support {self.support:.3g} ({self.n_rows:,} of "
                 f"{counted(int(self.grid.rows.sum()), 'row')}); "
-                f"{self.grid.outcome} {self.confidence:.4g}, against "
+                f"{self.grid.outcome}: {self.confidence:.4g}, against "
                 f"{self.grid.sums.sum() / self.grid.rows.sum():.4g} in all.",
             ]
         else:

@@ -9,6 +9,8 @@ import numpy as np
 
 from incomplete.kernels import Codes, kernel
 
+_STRIDE = 16
+
 
 @kernel
 def best_gain_run(rows: Codes, hits: Codes, numerator: int, denominator: int) -> tuple[int, int]:
@@ -27,23 +29,21 @@ def best_gain_run(rows: Codes, hits: Codes, numerator: int, denominator: int) ->
 def best_support_run(rows: Codes, hits: Codes, numerator: int, denominator: int) -> tuple[int, int]:
     """The most rows with a confidence of at least `numerator / denominator`."""
     # A run is worth starting only where the gain so far is lower than ever before.
-    starts = np.empty(len(rows), np.int32)
-    n_starts, lowest = 0, 1
+    is_start = np.empty(len(rows), np.bool_)
+    lowest = 1
     for s in range(len(rows)):
         gain = denominator * hits[s] - numerator * rows[s]
-        starts[n_starts] = s
-        n_starts += gain < lowest
-        lowest = min(gain, lowest)
+        is_start[s], lowest = gain < lowest, min(gain, lowest)
     start = stop = 0
     t = len(rows) - 1
-    for s in starts[:n_starts][::-1]:  # a higher start can reach only an earlier end
+    for s in range(t, -1, -1):  # an earlier start is higher, so it reaches only an earlier end
+        if rows[t] < rows[stop] - rows[start]:
+            break
         floor = denominator * hits[s] - numerator * rows[s]
-        while denominator * hits[t] - numerator * rows[t] < floor:
+        while denominator * hits[t] - numerator * rows[t] < floor and is_start[s]:
             t -= 1
-        if (rows[t] - rows[s], hits[t] - hits[s]) > (
-            rows[stop] - rows[start],
-            hits[stop] - hits[start],
-        ):
+        n_rows, n_hits = rows[t] - rows[s], hits[t] - hits[s]
+        if (n_rows, n_hits) > (rows[stop] - rows[start], hits[stop] - hits[start]) and is_start[s]:
             start, stop = s, t
     return start, stop
 
@@ -57,8 +57,9 @@ def best_confidence_run(rows: Codes, hits: Codes, min_rows: int) -> tuple[int, i
     and no start before it will be needed again. So the hull is built only on demand, from there.
     """
     hull = np.empty(len(rows), np.int32)  # hull[front:back], of the starts before `pushed`
-    front = back = pushed = admitted = start = stop = 0
-    lowest = low_rows = low_hits = best_rows = best_hits = 0
+    front = back = pushed = admitted = lowest = low_rows = low_hits = 0
+    start, stop = _good_run(rows, hits, min_rows)
+    best_rows, best_hits = rows[stop] - rows[start], hits[stop] - hits[start]
     for t in range(1, len(rows)):
         while rows[t] - rows[admitted] >= min_rows:
             if (hits[admitted] - low_hits) * best_rows < best_hits * (rows[admitted] - low_rows):
@@ -79,6 +80,21 @@ def best_confidence_run(rows: Codes, hits: Codes, min_rows: int) -> tuple[int, i
         pushed, lowest, start, stop = admitted, hull[front], hull[front], t
         low_rows, low_hits = rows[start], hits[start]
         best_rows, best_hits = rows[stop] - low_rows, hits[stop] - low_hits
+    return start, stop
+
+
+@kernel
+def _good_run(rows: Codes, hits: Codes, min_rows: int) -> tuple[int, int]:
+    """The best of a few short runs. Starting from it, the sweep seldom finds a better one."""
+    start = stop = s = 0
+    for t in range(0, len(rows), _STRIDE):
+        while s + _STRIDE < t and rows[t] - rows[s + _STRIDE] >= min_rows:
+            s += _STRIDE
+        n_rows, n_hits = rows[t] - rows[s], hits[t] - hits[s]
+        if n_rows >= min_rows and is_surer(
+            n_rows, n_hits, rows[stop] - rows[start], hits[stop] - hits[start]
+        ):
+            start, stop = s, t
     return start, stop
 
 

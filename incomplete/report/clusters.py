@@ -25,7 +25,8 @@ def draw_clusters(model: Clustering, X: Any) -> Figure:
     points = (points - centroid(points)[:, None]) / [[spread(values)] for values in points]
     sizes = np.bincount(labels)
     contrast = [(np.bincount(labels, np.nan_to_num(v)) ** 2 / sizes.clip(1)).sum() for v in points]
-    columns = np.sort(np.argsort(contrast)[::-1][:MOST_COLUMNS])
+    ranked = np.argsort(contrast)[::-1]
+    columns = np.sort(ranked[~np.array(model.space_.mirrors())[ranked]][:MOST_COLUMNS])
     names = model.space_.names()
     rows = np.linspace(0, len(labels) - 1, min(len(labels), MOST_ROWS)).round().astype(int)
 
@@ -39,7 +40,7 @@ def draw_clusters(model: Clustering, X: Any) -> Figure:
             cells, colours, vmin=-3, vmax=3, aspect="auto", interpolation="nearest", extent=extent
         )
         axes.set_xticks(range(len(columns)), [label(names[c]) for c in columns], rotation=90)
-    some = f" ({len(columns)} of {len(names):,} columns)" if len(columns) < len(names) else ""
+    some = f" ({MOST_COLUMNS} most telling columns)" if len(columns) == MOST_COLUMNS else ""
     before.set(title=f"Before{some}", ylabel="row")
     after.set(title="After", ylabel="cluster")
     ends = sizes.cumsum()

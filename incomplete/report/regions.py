@@ -38,7 +38,7 @@ def draw_region(region: Region) -> Figure:
     axes.set_title(
         f"{region.family.replace('_', '-').capitalize()}: {region.objective} {region.value:.3g} "
         f"({proof})\nsupport {region.support:.1%}, "
-        f"{label(grid.outcome, 50)} {region.confidence:.3g}"
+        f"{label(grid.outcome, 50)}: {region.confidence:.3g}"
         if region
         else "No region qualifies"
     )

@@ -130,7 +130,7 @@ def _no_surer(tree: Tree) -> Bools:
     settings = Settings(
         0.0, 0, CONFIDENCE, NormalDist().inv_cdf(1 - CONFIDENCE), True, False, False
     )
-    leaves, errors = tree.tests == LEAF, np.zeros(tree.n_nodes)
+    leaves, errors = np.equal(tree.tests, LEAF), np.zeros(tree.n_nodes)
     for node in range(tree.n_nodes - 1, -1, -1):
         as_leaf = expected_errors(tree.weights[node] * tree.values[node], settings)
         if leaves[node] or as_leaf < errors[node] + LEEWAY:

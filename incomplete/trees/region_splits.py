@@ -126,7 +126,7 @@ class NodeSearch:
             return None
         x, y, shape, counts, spans, cost = winner
         x_axis, y_axis = (make_axis(s.line.attribute, s.line.levels, s.starts) for s in (x, y))
-        inside = InRegion.on_grid(x_axis, y_axis, settle(spans, counts.any(axis=0), shape))
+        inside = InRegion.on_grid(x_axis, y_axis, settle(spans, counts.sum(axis=0) > 0, shape))
         return Split((inside, replace(inside, negated=True)), to_beat + cost, cost)
 
     def _grids(self, lines: list[Line]) -> Iterator[tuple[_Side, _Side]]:

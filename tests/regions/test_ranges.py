@@ -53,6 +53,19 @@ def test_best_gain(rows, share):
     assert solve(rows, theta=share).gain == float(best)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_many_distinct_values(seed):
+    rng = np.random.default_rng(seed)
+    hits = rng.random(400) < 0.5 + 0.3 * np.sin(np.arange(400) / 40 + seed)
+    sums, (s, t) = np.r_[0, hits.cumsum()], np.triu_indices(401, 1)
+    confidence = (sums[t] - sums[s]) / (t - s)
+    for least in (4, 40, 200):
+        found = optimal_range(np.arange(400), hits, min_support=least / 400)
+        assert found.confidence == confidence[t - s >= least].max()
+    found = optimal_range(np.arange(400), hits, min_confidence=0.625)
+    assert found.n_rows == (t - s)[confidence >= 0.625].max()
+
+
 @pytest.mark.parametrize(
     ("goal", "expected"),
     [

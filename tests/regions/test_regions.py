@@ -226,7 +226,7 @@ def test_dates_and_ordered_categories():
         ({"family": "circle"}, InputError, "family must be"),
         ({"objective": "support"}, InputError, "needs min_confidence"),
         ({"objective": "entropy", "theta": 0.5}, InputError, "takes no theta"),
-        ({"n_bins": 5000}, LimitError, "up to 200 buckets"),
+        ({"n_bins": 5000}, LimitError, "up to 128 buckets"),
     ],
 )
 def test_bad_options(options, error, message):

@@ -1,11 +1,14 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
 from incomplete.errors import check_choice, check_number
+
+if TYPE_CHECKING:
+    from incomplete.ruleset import RuleSet
 
 
 @reads_table
@@ -28,7 +31,6 @@ def outliers(
 
     from incomplete.io import write_back
     from incomplete.outliers import ClassOutlierDetector
-    from incomplete.ruleset.ruleset import conjunction
 
     check_number("--top", top, 1)
     check_number("--min-weight", min_weight, 0, 1)
@@ -42,21 +44,21 @@ def outliers(
     strangest = np.argsort(-scores.to_numpy(), kind="stable")[: min(top, scores.count())]
     shown = detector.details_.iloc[strangest][["class", "score", "resembles"]]
     if shown.index.dtype.kind == "i":
-        shown.index += 1
+        shown = shown.set_axis(shown.index + 1).rename_axis("row")
         note("Rows are counted from 1, below the header.")
+    how: Any = method.replace("-", "_")
     shown["why (weight)"] = [
-        "; ".join(
-            f"{conjunction(rule.premise)} ({rule.measures['weight']:.2f})" for rule in reasons
-        )
-        for reasons in (
-            detector.explain(
-                position=position, method=method.replace("-", "_"), min_weight=min_weight
-            )  # type: ignore[arg-type]
-            for position in strangest.tolist()
-        )
+        _in_a_line(detector.explain(position=position, method=how, min_weight=min_weight))
+        for position in strangest.tolist()
     ]
     say(f"The rows least like their own {data.y.name}:")
-    show_frame(shown.rename_axis(shown.index.name or "row"), index=True, digits=2)
+    show_frame(shown, index=True, digits=2)
     if out:
         write_back(data, out, added=scores.round(4).to_frame("outlier_score"))
         note(f"Wrote {out}.")
+
+
+def _in_a_line(reasons: "RuleSet") -> str:
+    from incomplete.ruleset.ruleset import conjunction
+
+    return "; ".join(f"{conjunction(r.premise)} ({r.measures['weight']:.2f})" for r in reasons)

@@ -52,13 +52,14 @@ def mine(source: Source, method: str, options: Options) -> Any:
 
 def _itemsets(source: Source, options: Options) -> miners.Itemsets:
     X, _ = _searched(source, options)
-    return miners.frequent_itemsets(X, **{"max_length": 3} | options)
+    options.setdefault("max_length", 3)
+    return miners.frequent_itemsets(X, **options)
 
 
 def _rules(source: Source, options: Options) -> RuleSet:
     X, target = _searched(source, options)
     least = _USUAL_SUPPORT if callable(X) else _usual_count(len(X)) / max(1, len(X))
-    usual = {"min_support": float(f"{least:.2g}"), "max_length": 2, "min_lift": 1.05}
+    usual: Options = {"min_support": float(f"{least:.2g}"), "max_length": 2, "min_lift": 1.05}
     usual |= {"keep": "non-redundant", "consequent": target}
     rules = miners.association_rules(X, **usual | options)
     lift = options.get("min_lift", usual["min_lift"])
@@ -76,14 +77,14 @@ def _guha(source: Source, options: Options) -> RuleSet:
     X = pd.concat([data.X, data.y], axis=1)
     tests = list(map(_quantifier, options.pop("quantifier", ["above-average=0.5"])))
     tests.append(miners.Base(options.pop("base", _usual_count(len(X)))))
-    condition = [find_name(name, list(data.X)) for name in options.pop("given", ())]
+    condition = [find_name(name, data.X.columns) for name in options.pop("given", ())]
     coefficient, sign = options.pop("coefficient", "subsets"), options.pop("negate", False)
     check_choice("--coefficient", coefficient, COEFFICIENTS)
     size = options.pop("max_size", 1 if coefficient == "subsets" else 2)
     antecedent = []
     for column in encode(data.X).attributes:
         fits = coefficient == "subsets" or column.kind is not Kind.NOMINAL
-        sets = (coefficient, size) if fits else ("subsets", 1)
+        sets: tuple[Any, int] = (coefficient, size) if fits else ("subsets", 1)
         if column.name not in condition:
             antecedent.append(
                 miners.Literals(column.name, *sets, sign="both" if sign else "positive")
@@ -143,7 +144,7 @@ def _searched(source: Source, options: Options) -> tuple[Any, Any]:
     if file is None or not in_blocks:
         return _table(source)
     table = miners.read_blocks(file, size, drop_identifiers=True, **source.reading_options())
-    names = list(next(table()))
+    names = next(table()).columns
     note(f"Reading {counted(len(names), 'column')} of {file.name} in blocks of {size:,} rows.")
     return table, source.target and find_name(source.target, names)
 

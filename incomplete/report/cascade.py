@@ -1,6 +1,7 @@
 """The picture of the cascade model: from the whole table, through one rule, to its rows."""
 
 from math import ceil, sqrt
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from incomplete.report.figures import COLOURS, label, new_figure, picture
 
 _MOST_RULES = 10
 _MOST_SQUARES = 1_500
-_MOST_LABELLED = 60
+_MOST_NAMED = 24
 _GREY, _GAP = COLOURS[-1], "#ffffff"
 
 
@@ -36,12 +37,13 @@ def draw_cascade(rules: CascadeRules, rule: int | None = None) -> Figure:
     shown = rules[numbers.isin([*numbers[:_MOST_RULES], number])]
     height = 0.6 + 0.42 * len(shown)
     figure = new_figure(11, height + 3.4)
-    above, below = figure.subfigures(2, height_ratios=[height, 3.4])
+    grid = figure.add_gridspec(2, height_ratios=[height, 3.4])
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     _draw_lattice(above.subplots(), shown, number)
     more = f", of {len(rules):,}" if len(shown) < len(rules) else ""
     above.suptitle(f"The ways from the whole table to {counted(len(shown), 'rule')}{more}")
     below.suptitle(
-        f"Rule {number}: {label(rules.describe(rules[numbers == number][0]), 150)}", size=9
+        f"Rule {number}: {label(rules.describe(rules[numbers == number][0]), 130)}", size=9
     )
     left, right = below.subplots(1, 2, width_ratios=[2, 3])
     # The values that move most get the colours, and the rest share grey.
@@ -74,7 +76,7 @@ def _draw_lattice(axes: Axes, rules: CascadeRules, opened: int) -> None:
             axes.plot([x, x], [top, line], c=_GREY, lw=0.8)
             axes.plot([x, x + 1], [line, line], c=colour, lw=width, solid_capstyle="butt")
             words = (f"{number}.  " if number else "") + label(condition, 130 // (depth + 1))
-            axes.annotate(words, (x + 0.1, line), (0, 5), textcoords="offset points", size=8)
+            axes.annotate(words, (x, line), (30, 6), textcoords="offset points", size=8)
             _draw_node(axes, x + 1, line, graph.nodes[lower]["rows"])
             line = place(lower, below, line)
         return max(line, top + 1)
@@ -93,7 +95,9 @@ def _draw_node(axes: Axes, x: int, y: int, n_rows: int) -> None:
 def _draw_shares(axes: Axes, counts: pd.DataFrame, shares: Any, colours: Any) -> None:
     names, start = ["whole table", "context", "with the item"], np.zeros(3)
     others = colours[:-1] == _GREY
-    parts = [(label(counts.columns[v]), colours[v], shares[:, v]) for v in np.flatnonzero(~others)]
+    parts = [
+        (label(counts.columns[int(v)]), colours[v], shares[:, v]) for v in np.flatnonzero(~others)
+    ]
     parts += [("others", _GREY, shares[:, others].sum(axis=1))] * bool(others.any())
     bars = []
     for _, colour, widths in parts:
@@ -133,19 +137,15 @@ def _draw_rows(axes: Axes, rows: pd.DataFrame, colours: Any) -> None:
                 list(squares), facecolors=colours[codes[at]], edgecolors="#d0d5da", linewidths=0.3
             )
         )
-        for column, line, row in zip(x, y, at if len(rows) <= _MOST_LABELLED else (), strict=False):
-            ink = "white" if codes[row] >= 0 else "black"
-            axes.text(
-                column,
-                top + line,
-                label(rows.index[row], 7),
-                size=6,
-                c=ink,
-                ha="center",
-                va="center",
-            )
         top += ceil(len(at) / width) + 0.3 + width / 20
     axes.set(xlim=(-0.5, width - 0.5), ylim=(top - width / 20, -0.8 - width / 20), aspect="equal")
+    names = [label(name, 16) for name in rows.index[added][:_MOST_NAMED]]
+    listed = fill(
+        f"With the item: {', '.join(names)}{', ...' * bool(added.sum() > len(names))}", 90
+    )
+    axes.annotate(
+        listed, (0.5, 0), (0, -4), "axes fraction", "offset points", ha="center", va="top", size=7
+    )
     axes.set_title(
         "A square is a row" if step == 1 else f"A square stands for {step:,} rows", size=8
     )

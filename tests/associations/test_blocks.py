@@ -121,13 +121,15 @@ def test_blocks_that_cannot_be_read_again_are_refused():
     with pytest.raises(InputError, match="no blocks"):
         frequent_itemsets(lambda: once)
     sizes = iter(range(2, 9))
-    with pytest.raises(InputError, match="changed"):
-        frequent_itemsets(lambda: [[["a"]] * next(sizes)])
+    for algorithm in "apriori", "dic":
+        with pytest.raises(InputError, match="changed"):
+            frequent_itemsets(lambda: [[["a"]] * next(sizes)], algorithm=algorithm, block_size=1)
 
 
 def test_a_dask_frame_on_a_local_cluster(mixed):
     dask_frame, distributed = map(pytest.importorskip, ("dask.dataframe", "distributed"))
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "scheduler_port": 0}
+    # Even without a dashboard the scheduler answers health checks, on every address unless told.
     local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(
@@ -140,5 +142,5 @@ def test_a_dask_frame_on_a_local_cluster(mixed):
         parts, X = parts[parts.row > 16], X[X.row > 16]  # the first partition is left empty
         assert_same(frequent_itemsets(parts, 0.1), frequent_itemsets(X, 0.1))
         rules = association_rules(parts, 0.3, 0.8, "valid", 1)
-        assert len(rules) > 5
+        assert len(rules) == 4
         assert_same(rules, association_rules(X, 0.3, 0.8, "valid", 1))

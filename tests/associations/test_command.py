@@ -11,7 +11,8 @@ from incomplete.report.figures import figure_bytes
 from tests.commands import run
 
 CARS = Path(__file__).with_name("cars.csv")
-WITH_GAPS = "vote soybean breast-cancer breast-w labor hepatitis colic credit-a heart-c mushroom hypothyroid"
+WITH_GAPS = """vote soybean breast-cancer breast-w labor hepatitis colic credit-a heart-c mushroom
+hypothyroid"""
 
 
 def mined(*arguments):

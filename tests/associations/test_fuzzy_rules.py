@@ -7,6 +7,7 @@ from hypothesis import given
 
 from incomplete import Gap, InputError, LimitError, datasets
 from incomplete.associations import fuzzy_rules
+from incomplete.associations.fuzzy import memberships
 from tests.associations import oracles
 
 LOW_HIGH = {"low": (None, None, 0, 1), "high": (0, 1, None, None)}
@@ -71,6 +72,14 @@ def test_rules_agree_with_the_formulas(rows):
         assert (each["adjusted_difference"], each["weight_of_evidence"]) == pytest.approx(
             expected[rule]
         )
+
+
+def test_the_rows_and_premises_can_be_taken_in_parts(monkeypatch):
+    X = datasets.load("labor").X.iloc[:, :7]
+    whole = fuzzy_rules(X, max_length=2).to_frame()
+    monkeypatch.setattr(memberships, "_CELLS_AT_ONCE", 200)
+    monkeypatch.setattr(memberships, "_SUMS_AT_ONCE", 200)
+    pd.testing.assert_frame_equal(fuzzy_rules(X, max_length=2).to_frame(), whole)
 
 
 def test_not_applicable_belongs_to_no_term():

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 from incomplete import Gap, InputError, LimitError, datasets
 from incomplete.associations import Approximate, Support, Valid, frequent_itemsets
@@ -88,6 +89,18 @@ def test_baskets_agree_with_counting_their_subsets():
     expected = {each: n / 150 for each, n in counts.items() if n >= 2}
     for algorithm in ALGORITHMS:
         assert supports(baskets, 2 / 150, max_length=3, algorithm=algorithm) == expected
+    matrix = csr_array([[item in basket for item in range(90)] for basket in baskets])
+    assert supports(matrix, 2 / 150, max_length=3) == expected
+
+
+def test_wide_projections_with_gaps():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((70, 75)) < 0.9).mask(rng.random((70, 75)) < 0.1)
+    first, second = (
+        frequent_itemsets(X, 0.7, max_length=3, one_hot=True, algorithm=a) for a in ALGORITHMS[:2]
+    )
+    assert len(first) > 20_000
+    pd.testing.assert_frame_equal(first.to_frame(), second.to_frame())
 
 
 @pytest.mark.parametrize("block_size", [1, 2, 3, 4])
@@ -173,12 +186,13 @@ def test_lengths_are_limited():
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_an_exponential_answer_is_refused(algorithm):
-    options = {} if algorithm == "auto" else {"max_itemsets": 10_000}
     with pytest.raises(LimitError, match=r"limit of [\d,]+ itemsets.*min_support.*max_length"):
-        frequent_itemsets([range(35), range(35)], algorithm=algorithm, **options)
+        frequent_itemsets([range(35), range(35)], algorithm=algorithm)
     assert len(frequent_itemsets([range(5)], algorithm=algorithm, max_itemsets=31)) == 31
     with pytest.raises(LimitError):
         frequent_itemsets([range(5)], algorithm=algorithm, max_itemsets=30)
+    with pytest.raises(LimitError):
+        frequent_itemsets([range(35)], max_length=2, algorithm=algorithm, max_itemsets=600)
 
 
 def test_an_interrupt_halts_the_search(monkeypatch):

@@ -100,7 +100,9 @@ class CascadeRules(RuleSet):
         """That column's values in the whole table, in the context, and with the item added."""
         column, blocks = self._most_changed(number)
         counts = count_within(singles(3), self._nodes_of(number), blocks)
-        values = pd.Index(list(map(column.label, range(column.size))), object, name=column.name)
+        values = pd.Index(
+            list(map(column.label, range(column.size))), dtype=object, name=column.name
+        )
         return pd.DataFrame(counts, ["whole", "context", "added"], values)
 
     def lattice(self, whole: bool = False) -> "nx.DiGraph[frozenset[Condition]]":

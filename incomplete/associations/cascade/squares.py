@@ -29,9 +29,10 @@ def sums_of_squares(values: Any, groups: Any) -> pd.DataFrame:
     if len(columns[0]) != len(columns[1]):
         raise InputError("values and groups must have the same length.")
     table = encode(pd.DataFrame(dict(enumerate(columns))))
-    table = table.take(table.known.all(axis=0))
+    table = table.take(np.flatnonzero(table.known.all(axis=0)))
     (measured, grouping), (codes, group) = table.attributes, table.codes
     sizes = np.bincount(group, minlength=grouping.n_levels)
+    within: Any
     if measured.is_numeric:
         centred = table.numbers[0] - table.numbers[0].sum() / max(1, table.n_rows)
         means = np.bincount(group, centred, len(sizes)) / sizes.clip(1)
@@ -63,7 +64,9 @@ class Shares:
 
     def within(self) -> Floats:
         """Sets x variables: the sum of squares."""
-        return self.sizes / 2 * (1 - np.add.reduceat(self.shares**2, self.starts, axis=1))
+        return np.asarray(
+            self.sizes / 2 * (1 - np.add.reduceat(self.shares**2, self.starts, axis=1))
+        )
 
     def between(self, upper: "Shares", which: Any = slice(None)) -> Floats:
         """Sets x variables: the sum of squares between each set and its upper one."""

@@ -1,5 +1,6 @@
 """How far rows belong to fuzzy terms, and to several terms at once."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from incomplete.table import Attribute, Table
 from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
 
 GAP_MEMBERSHIP = 0.5
+_CELLS_AT_ONCE = 2**16  # rows x terms, to stay in the cache
+_SUMS_AT_ONCE = 2**22
 
 
 class Memberships(NamedTuple):
@@ -62,42 +65,69 @@ def _by_code(attribute: Attribute, terms: list[Any]) -> tuple[Ints, Ints, Floats
     return np.bincount(entries[0], minlength=len(codes)), entries[1], entries[2]
 
 
-def joint_degrees(memberships: Memberships, columns: Ints, others: Ints) -> Floats:
-    """Combinations of the terms of `columns` x terms of `others`: sums of least memberships."""
-    sizes = np.diff(memberships.starts)
-    sums = np.zeros((sizes[columns].prod(), sizes[others].sum()))
-    n_rows = memberships.codes.shape[1]
-    for rows in batches(n_rows, len(others) << len(columns), 2**22):
-        _add_degrees(memberships, columns, others, rows.start, min(rows.stop, n_rows), sums)
-    return sums
+def joint_degrees(
+    memberships: Memberships, premises: Iterable[Ints], concluded: Ints
+) -> Iterator[tuple[Ints, Floats]]:
+    """For each set of columns, the sums over rows of least memberships.
+
+    They have a line for each combination of the set's terms, and a column for each term of the
+    `concluded` columns.
+    """
+    sizes, n_rows = np.diff(memberships.starts), memberships.codes.shape[1]
+    n_terms = int(sizes[concluded].sum())
+    for group in _groups(premises, sizes, n_terms):
+        sums = [np.zeros((sizes[columns].prod(), n_terms)) for columns in group]
+        for rows in batches(n_rows, n_terms, _CELLS_AT_ONCE):
+            dense = np.zeros((min(rows.stop, n_rows) - rows.start, n_terms))
+            _spread(memberships, concluded, rows.start, dense)
+            for columns, each in zip(group, sums, strict=True):
+                _add_degrees(memberships, columns, rows.start, dense, each)
+        yield from zip(group, sums, strict=True)
+
+
+def _groups(premises: Iterable[Ints], sizes: Ints, n_terms: int) -> Iterator[list[Ints]]:
+    """Runs of premises whose sums fit in memory together, and so can share a pass."""
+    group, n_sums = [], 0
+    for columns in premises:
+        group.append(columns)
+        n_sums += sizes[columns].prod() * n_terms
+        if n_sums > _SUMS_AT_ONCE:
+            yield group
+            group, n_sums = [], 0
+    yield group
+
+
+@kernel
+def _spread(memberships: Memberships, columns: Ints, start: int, dense: Floats) -> None:
+    """Write the memberships of the rows from `start` on, as rows x the terms of `columns`."""
+    codes, origins, offsets, terms, degrees, starts = memberships
+    first = 0
+    for a in columns:
+        for row in range(len(dense)):
+            code = origins[a] + codes[a, start + row]
+            for entry in range(offsets[code], offsets[code + 1]):
+                dense[row, first + terms[entry]] = degrees[entry]
+        first += starts[a + 1] - starts[a]
 
 
 @kernel
 def _add_degrees(
-    memberships: Memberships, columns: Ints, others: Ints, start: int, stop: int, sums: Floats
+    memberships: Memberships, columns: Ints, start: int, dense: Floats, sums: Floats
 ) -> None:
     codes, origins, offsets, terms, degrees, starts = memberships
     premises, least = np.empty(len(sums), np.int64), np.empty(len(sums))
-    for row in range(start, stop):
+    for row in range(len(dense)):
         n, premises[0], least[0] = 1, 0, 1.0
         for a in columns:  # each combination so far gives way to one for each of the row's terms
-            first, last = (
-                offsets[origins[a] + codes[a, row]],
-                offsets[origins[a] + codes[a, row] + 1],
-            )
+            code = origins[a] + codes[a, start + row]
+            first, n_terms = offsets[code], offsets[code + 1] - offsets[code]
             for at in range(n - 1, -1, -1):
                 premise, degree = premises[at] * (starts[a + 1] - starts[a]), least[at]
-                for entry in range(first, last):
-                    place = at * (last - first) + entry - first
-                    premises[place], least[place] = (
-                        premise + terms[entry],
-                        min(degree, degrees[entry]),
-                    )
-            n *= last - first
-        column = 0
-        for a in others:
-            code = origins[a] + codes[a, row]
-            for entry in range(offsets[code], offsets[code + 1]):
-                for at in range(n):
-                    sums[premises[at], column + terms[entry]] += min(least[at], degrees[entry])
-            column += starts[a + 1] - starts[a]
+                for term in range(n_terms):
+                    premises[at * n_terms + term] = premise + terms[first + term]
+                    least[at * n_terms + term] = min(degree, degrees[first + term])
+            n *= n_terms
+        for at in range(n):
+            line, others, degree = sums[premises[at]], dense[row], least[at]
+            for term in range(len(line)):
+                line[term] += others[term] if others[term] < degree else degree

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from incomplete.associations.fuzzy.memberships import (
-    Memberships,
     degrees_of,
     joint_degrees,
     memberships_of,
@@ -17,7 +16,7 @@ from incomplete.associations.fuzzy.memberships import (
 from incomplete.associations.lattice import as_ragged
 from incomplete.associations.options import MAX_RULES, as_list, check_rule_count, encode_columns
 from incomplete.errors import InputError, LimitError, check_number
-from incomplete.kernels import Bools, Codes, Floats, Ints
+from incomplete.kernels import Codes, Floats, Ints
 from incomplete.ruleset import Condition, IsTerm, OneOf, Rule, RuleSet
 from incomplete.ruleset.ruleset import conjunction
 from incomplete.table import Table, encode
@@ -129,8 +128,10 @@ def fuzzy_rules(
     _check_size(sizes[tested], int(sizes[concluded].sum()), max_length)
     memberships = memberships_of(table, by_column)
     parts, n_rules = [], 0
-    for columns in _premise_columns(np.flatnonzero(tested).tolist(), max_length):
-        parts.append(_rules_of(memberships, columns, concluded, min_difference))
+    premises = _premise_columns(np.flatnonzero(tested).tolist(), max_length)
+    others = np.flatnonzero(concluded)
+    for columns, degree in joint_degrees(memberships, premises, others):
+        parts.append(_rules_of(memberships.starts, columns, others, degree, min_difference))
         n_rules += len(parts[-1].premises)
         check_rule_count(n_rules, max_rules, f"Raise min_difference. {_NARROWING}")
     conditions = tuple(term for column in by_column for term in column)
@@ -144,11 +145,9 @@ class _Part(NamedTuple):
     figures: Floats  # `_FIGURES` x rules
 
 
-def _rules_of(memberships: Memberships, columns: Ints, concluded: Bools, least: float) -> _Part:
+def _rules_of(starts: Ints, columns: Ints, others: Ints, degree: Floats, least: float) -> _Part:
     """The rules whose premises have one term of each of `columns`."""
-    sizes = np.diff(memberships.starts)
-    others = np.setdiff1d(np.flatnonzero(concluded), columns)
-    degree = joint_degrees(memberships, columns, others)
+    sizes = np.diff(starts)
     # Each of the other columns makes a table of its own, with its own margins.
     owner = np.repeat(np.arange(len(others)), sizes[others])
     firsts = np.cumsum(sizes[others]) - sizes[others]
@@ -160,9 +159,10 @@ def _rules_of(memberships: Memberships, columns: Ints, concluded: Bools, least: 
         difference = (degree - expected) / np.sqrt(spread)
         kept = (np.abs(difference) > least) & (spread > 1e-12 * expected)
         weight = np.log(degree / conclusion * (total - conclusion) / (premise - degree).clip(0))
+    kept &= (others[owner, None] != columns).all(axis=1)
     ifs, thens = np.nonzero(kept)
-    terms = np.column_stack(np.unravel_index(ifs, sizes[columns])) + memberships.starts[columns]
-    thens += (memberships.starts[others] - firsts)[owner[thens]]
+    terms = np.column_stack(np.unravel_index(ifs, sizes[columns])) + starts[columns]
+    thens += (starts[others] - firsts)[owner[thens]]
     figures = np.array([each[kept] for each in (difference, weight, degree, expected)])
     return _Part(terms.astype(np.int32), thens.astype(np.int32)[:, None], figures)
 
@@ -188,7 +188,7 @@ def _terms(table: Table, terms: "TermChoice", n_terms: int) -> list[list[Conditi
             by_column.append([IsTerm(name, term.name, term.corners) for term in fuzzy[name]])
         else:
             seen = np.flatnonzero(np.bincount(codes[codes >= 0]))
-            by_column.append([OneOf(name, (attribute.value(code),)) for code in seen])
+            by_column.append([OneOf(name, (attribute.value(code),)) for code in seen.tolist()])
     return by_column
 
 

@@ -30,7 +30,7 @@ class Side:
         """Cedents x targets: the target's rows where the cedent holds surely, or `possibly`."""
         counts = count_within(cedents, self._possible if possibly else self._sure, targets)
         if self.cedent.disjunction:
-            return np.array([count(target) for target in targets]) - counts
+            return np.array([count(target) for target in targets], np.int64) - counts
         return counts
 
     def rows(self, cedents: Codes, possibly: bool) -> Bits:

@@ -144,7 +144,7 @@ class BelowAverage(Quantifier):
         a, b, c, _ = tables.deleting()
         n, none = sum(tables), 0 * a
         empty = (a + b + tables.f1x == 0) | (a + c + tables.fx1 == 0)
-        return Fourfold(*np.where(empty, (none, none, none, n), tables.highest_lift()))
+        return Fourfold(*np.where(empty, np.array([none, none, none, n]), tables.highest_lift()))
 
     def easiest(self, tables: Ninefold) -> Fourfold:
         return tables.evenly_worst()

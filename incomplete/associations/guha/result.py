@@ -1,7 +1,7 @@
 """GUHA's findings as a rule set."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -69,6 +69,7 @@ def _renumbered(cedents: Codes, side: Side, numbers: dict[Condition, int]) -> Co
     if not cedents.size:
         return cedents
     parts = cedents if side.cedent.disjunction else cedents.reshape(-1, 1)
+    distinct: Any
     if side.cedent.disjunction:
         distinct, which = np.unique(parts, axis=0, return_inverse=True)
     else:

@@ -34,7 +34,7 @@ class Overlaps(NamedTuple):
     @property
     def highest_confidence(self) -> Floats:
         rows = self.possible_possible + self.sure - self.sure_possible
-        return self.possible_possible / rows.clip(1)
+        return self.possible_possible / np.maximum(rows, 1)
 
 
 def count_overlaps(premises: Ragged, conclusions: Ragged, rows: Rows) -> Ints:

@@ -10,17 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from incomplete.associations.itemsets.baskets import BasketCensus, BasketItems, Baskets
 from incomplete.associations.itemsets.blocks import Blocks, Held, Partitions
 from incomplete.associations.itemsets.files import read_blocks
 from incomplete.associations.itemsets.rows import Items, Rows
 from incomplete.associations.itemsets.supports import Support, reaches
-from incomplete.associations.itemsets.survey import (
-    BasketCensus,
-    BasketItems,
-    Baskets,
-    TableCensus,
-    TableItems,
-)
+from incomplete.associations.itemsets.tables import TableCensus, TableItems
 from incomplete.errors import InputError
 from incomplete.kernels import Bools, Codes, Floats, Ints
 from incomplete.table import Table, encode
@@ -69,8 +64,7 @@ def open_database(
     )
     numbers = np.full(len(counts), -1, np.int32)
     numbers[kept] = np.arange(len(kept))
-    rows = blocks.map(partial(_rows, found, numbers, items.shares))
-    rows = rows.persist() if isinstance(rows, Partitions) else rows
+    rows = _for_passes(blocks.map(partial(_rows, found, numbers, items.shares)), items.n_rows)
     weights = None if weights is None else weights[kept]
     return Database(items, rows, weights, found, np.array(kept, np.int64))
 
@@ -85,6 +79,26 @@ def _blocks_of(X: Any, block_size: int, one_hot: bool) -> Blocks[Table | Baskets
     return Held([_encode(X)])
 
 
+def _for_passes(blocks: Blocks[Rows], n_rows: int) -> Blocks[Rows]:
+    """Partitions are kept on the workers, and a stream is checked to be the same at every pass."""
+    if isinstance(blocks, Partitions | Held):
+        return blocks.persist() if isinstance(blocks, Partitions) else blocks
+    sizes: dict[int, int] = {}
+    changed = InputError("The blocks changed between two passes over the data.")
+
+    def read() -> Iterator[Rows]:
+        n_read = 0
+        for position, rows in enumerate(blocks):
+            n_read += rows.n_rows
+            if sizes.setdefault(position, rows.n_rows) != rows.n_rows or n_read > n_rows:
+                raise changed
+            yield rows
+        if n_read != n_rows:
+            raise changed
+
+    return Blocks(read)
+
+
 def _some(blocks: Iterable[Any]) -> Iterator[Any]:
     rest = iter(blocks)
     for first in rest:
@@ -97,6 +111,8 @@ def _encode(block: Any) -> Table | Baskets:
         return block
     if isinstance(block, pd.DataFrame) and not len(block):  # as a filtered partition may be
         return Table((), np.empty((0, 0), np.int32), block.index)
+    if hasattr(block, "tocsr"):
+        return Baskets.of_matrix(block)
     if getattr(block, "ndim", 1) == 2 or hasattr(block, "columns"):
         return encode(block)
     if not isinstance(block, Iterable):

@@ -45,7 +45,8 @@ def read_blocks(
         with _open(path, options.get("encoding")) as lines:
             sample: Any = StringIO(next(_blocks(lines, _SAMPLE_LINES), ""))
         sample.name = path.name
-        first: Any = read_table(sample, **options | {"encoding": "utf-8"})
+        decoded: dict[str, Any] = options | {"encoding": "utf-8"}
+        first: Any = read_table(sample, **decoded)
         if type(first.origin.sheet) is DelimitedSheet:
             return _Table(path, block_size, options, first.origin.sheet, first.X)
     whole = read_table(path, **options).X
@@ -96,7 +97,7 @@ class _Table:
         self.header = "".join(text[record.start : record.end] for record in sheet.heading)
         self.n_above, self.names = line_at(text, sheet.start) - 1, list(sample.columns)
         layout = {"separator": sheet.dialect.delimiter, "header": bool(self.header), "skip": 0}
-        self.options = options | layout | {"format": "csv", "encoding": "utf-8"}
+        self.options: dict[str, Any] = options | layout | {"format": "csv", "encoding": "utf-8"}
         self.options |= {"drop_identifiers": False, "keep": None}
         self.options["ignore"] = [name for name in sheet.names if name not in self.names]
         for kind in ("nominal", "numeric"):

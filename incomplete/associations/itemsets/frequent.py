@@ -105,8 +105,8 @@ def frequent_itemsets(
     Parameters
     ----------
     X : table, baskets, path, function or Dask DataFrame
-        A DataFrame or a 2-D array is a table, and a list of lists or sets is baskets. A CSV file is
-        read in blocks, and so is a function that yields tables or lists of baskets at every call.
+        A DataFrame or a 2-D array is a table. A list of lists or sets, or a sparse matrix, is
+        baskets. A CSV file is read in blocks, and so is a function that yields any of these.
     support : str or Support
         "probabilistic", "partial", "approximate", "valid", "pessimistic" or "optimistic".
     min_length, max_length : int

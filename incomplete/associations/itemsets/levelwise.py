@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -10,12 +11,11 @@ from incomplete.associations.itemsets.blocks import Blocks
 from incomplete.associations.itemsets.rows import Items, Rows
 from incomplete.associations.itemsets.supports import Support, join_tallies, reaches
 from incomplete.associations.lattice import Joins, Level, locate, singles
-from incomplete.errors import InputError, LimitError
+from incomplete.errors import LimitError
 from incomplete.kernels import Bools, Codes, Floats, Ints
 
 CANDIDATES_AN_ITEMSET = 5  # how far the sets that are counted may outnumber `max_itemsets`
 _SETS_A_PASS = 2**22
-_CHANGED = "The blocks changed between two passes over the data."
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,24 @@ class Goal:
             f"The search passes the limit of {self.max_itemsets:,} itemsets (max_itemsets). Raise "
             f"min_support, lower max_length, or leave out columns. {self.support.narrowing}".strip()
         )
+
+
+def refuse_long_sets(blocks: Blocks[Rows], items: Items, goal: Goal) -> None:
+    """Grow one set greedily. If its subsets alone pass the limit, the search need not start."""
+    too_long = (goal.max_itemsets + 1).bit_length()
+    if too_long > min(goal.max_length, len(np.unique(items.columns))):
+        return
+    itemsets = singles(len(items))
+    for _ in range(too_long):
+        tallies = blocks.total(partial(goal.support.tally, itemsets))
+        viable = goal.viable(tallies, items.n_rows)
+        if not viable.any():
+            return
+        best = itemsets[viable][tallies[viable, 0].argmax()]
+        others = itemsets[viable, -1:]
+        others = others[items.columns[others[:, 0]] != items.columns[best[-1]]]
+        itemsets = np.hstack([np.tile(best, (len(others), 1)), others])
+    raise goal.too_many()
 
 
 def apriori(blocks: Blocks[Rows], items: Items, goal: Goal) -> tuple[list[Level], int]:
@@ -124,7 +142,7 @@ def dic(blocks: Blocks[Rows], items: Items, goal: Goal) -> tuple[list[Level], fl
     """
     counters: list[_Counters] = []
     n_read = 0
-    for rows in _cycle(blocks, items.n_rows):
+    for rows in (rows for _ in count() for rows in blocks if rows.n_rows):
         if not counters:
             n_tallies = join_tallies(goal.support, []).shape[1]
             counters = [_Counters.start(singles(len(items)), n_tallies, items.n_rows)]
@@ -151,20 +169,3 @@ def _start_supersets(counters: list[_Counters], k: int, items: Items, goal: Goal
     if k + 1 < len(counters):
         longer.take_over(counters[k + 1])
     counters[k + 1 : k + 2] = [longer]
-
-
-def _cycle(blocks: Blocks[Rows], n_rows: int) -> Iterator[Rows]:
-    """The blocks, round and round. A counter stops where it began, so they must not change."""
-    sizes: list[int] = []
-    while True:
-        n_read = 0
-        for position, rows in enumerate(blocks):
-            if position == len(sizes):
-                sizes.append(rows.n_rows)
-            n_read += rows.n_rows
-            if rows.n_rows != sizes[position] or n_read > n_rows:
-                raise InputError(_CHANGED)
-            if rows.n_rows:
-                yield rows
-        if n_read != n_rows:
-            raise InputError(_CHANGED)

@@ -2,13 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from incomplete.associations.counting import empty_blocks
-from incomplete.kernels import Bits, Codes, Floats, Ragged, kernel
+from incomplete.kernels import Bits, Codes, Floats, Ints, Ragged, kernel
 from incomplete.kernels.bitset import bit
 from incomplete.ruleset import Condition
 from incomplete.ruleset.matching import every_row
+
+
+class Frequencies(NamedTuple):
+    """For every item that there is: its column, its rows, and its column's gaps and values."""
+
+    columns: Ints
+    counts: Ints
+    n_missing: Ints
+    n_known: Ints
+
+    @property
+    def shares(self) -> Floats:
+        return self.counts / np.maximum(self.n_known, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -208,7 +208,7 @@ def _confident_splits(found: Search, wanted: Wanted) -> Iterator[Batch]:
             if wanted.keep == "non-redundant":
                 passes &= batch.confidence > best[places] * (1 + TOLERANCE)
                 best[places] = np.maximum(best[places], batch.confidence)
-            yield Batch(*(each[passes] for each in batch))  # type: ignore[arg-type]
+            yield Batch(*(each[passes] for each in batch))
 
 
 def _split(
@@ -245,7 +245,7 @@ def _split(
 
 def _tallies(found: Search, itemsets: Codes) -> Floats:
     level = found.levels[itemsets.shape[1] - 1]
-    return level.tallies[locate(level.itemsets, itemsets)]
+    return np.asarray(level.tallies[locate(level.itemsets, itemsets)])
 
 
 def _inherit(found: Search, shorter: Floats, length: int, ways: list[tuple[int, ...]]) -> Floats:

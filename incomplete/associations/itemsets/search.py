@@ -7,10 +7,11 @@ from incomplete.associations.itemsets.blocks import Held, Partitions
 from incomplete.associations.itemsets.database import Database, open_database
 from incomplete.associations.itemsets.depth_first import depth_first
 from incomplete.associations.itemsets.files import BLOCK_SIZE
-from incomplete.associations.itemsets.levelwise import Goal, apriori, dic
+from incomplete.associations.itemsets.levelwise import Goal, apriori, dic, refuse_long_sets
 from incomplete.associations.itemsets.supports import TOLERANCE, Approximate, Support, as_support
 from incomplete.associations.lattice import Level
 from incomplete.errors import InputError, check_choice, check_number
+from incomplete.kernels import Floats
 
 MAX_ITEMSETS = 10_000_000
 _ANY_LENGTH = 2**31
@@ -53,18 +54,24 @@ def search(
     items, blocks = database.items, database.blocks
     if not len(items):
         return Search(database, goal, [], None if algorithm == "auto" else 0)
-    if isinstance(blocks, Held):
+    is_stream = not isinstance(blocks, Held | Partitions)
+    if isinstance(blocks, Held) and algorithm == "auto" and database.gap_weights is not None:
+        return Search(database, goal, _depth_first(database, database.gap_weights, goal), None)
+    if isinstance(blocks, Held) and algorithm == "dic":
         (rows,) = blocks
-        if algorithm == "auto" and database.gap_weights is not None:
-            least = goal.min_support * items.n_rows * (1 - TOLERANCE)
-            limits = least, goal.max_length, goal.max_itemsets
-            found = depth_first(rows, items.columns, database.gap_weights, *limits)
-            if found is None:
-                raise goal.too_many()
-            levels = [Level(sets, goal.support.from_counts(n, items.n_rows)) for sets, n in found]
-            return Search(database, goal, levels, None)
-        if algorithm == "dic":
-            blocks = Held(rows.part(at, block_size) for at in range(0, rows.n_rows, block_size))
-    if algorithm == "dic" or (algorithm == "auto" and not isinstance(blocks, Held | Partitions)):
-        return Search(database, goal, *dic(blocks, items, goal))
-    return Search(database, goal, *apriori(blocks, items, goal))
+        blocks = Held(rows.part(at, block_size) for at in range(0, rows.n_rows, block_size))
+    if is_stream and items.n_rows <= block_size:  # no more than a block's worth
+        blocks = Held(blocks)
+    if isinstance(blocks, Held):
+        refuse_long_sets(blocks, items, goal)
+    run = dic if algorithm == "dic" or (algorithm == "auto" and is_stream) else apriori
+    return Search(database, goal, *run(blocks, items, goal))
+
+
+def _depth_first(database: Database, gap_weights: Floats, goal: Goal) -> list[Level]:
+    (rows,) = database.blocks
+    limits = goal.min_support * rows.n_rows * (1 - TOLERANCE), goal.max_length, goal.max_itemsets
+    found = depth_first(rows, database.items.columns, gap_weights, *limits)
+    if found is None:
+        raise goal.too_many()
+    return [Level(sets, goal.support.from_counts(counts, rows.n_rows)) for sets, counts in found]

@@ -154,10 +154,9 @@ class Valid(Support):
         return self._ratio(tallies, fewest_valid, n_rows)
 
     def _ratio(self, tallies: Floats, valid: Floats, n_rows: int) -> Floats:
-        allowed = reaches(tallies[:, 1] / n_rows, self.min_representativity)
-        return np.where(allowed & (tallies[:, 0] >= self.min_count), tallies[:, 0], 0) / valid.clip(
-            1
-        )
+        counts, representativity = tallies[:, 0], tallies[:, 1] / n_rows
+        allowed = reaches(representativity, self.min_representativity) & (counts >= self.min_count)
+        return np.where(allowed, counts / valid.clip(1), 0)
 
     def confidence(self, splits: Splits) -> Floats:
         return splits.whole[:, 0] / splits.overlaps().sure_known

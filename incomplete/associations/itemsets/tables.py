@@ -1,35 +1,20 @@
-"""The first pass: which items a table or some baskets hold, and then each row in their terms."""
+"""The first pass over a table: which items it holds, and then each row in their terms."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from incomplete.associations.categories import Categories, Census
+from incomplete.associations.itemsets.rows import Frequencies
 from incomplete.errors import InputError, LimitError, unknown_name
-from incomplete.kernels import Codes, Floats, Ints, Ragged, kernel
+from incomplete.kernels import Codes, Ints, Ragged, kernel
 from incomplete.ruleset import Condition, Contains
-from incomplete.table import Gap, Table
+from incomplete.table import Table
 from incomplete.table.gaps import MISSING
 
 MOST_GUESSES = 2**29  # pairs of a gap and a value that it may hide, in one block
-
-
-class Frequencies(NamedTuple):
-    """For every item that there is: its column, its rows, and its column's gaps and values."""
-
-    columns: Ints
-    counts: Ints
-    n_missing: Ints
-    n_known: Ints
-
-    @property
-    def shares(self) -> Floats:
-        return self.counts / self.n_known.clip(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +80,7 @@ class TableItems:
             meanings.append(by_category[column.by_code(table.attributes[a])])
             guesses.append(2 * own[own >= 0] + 1)
         n_guesses = [
-            len(guessed) * np.count_nonzero(codes < 0) if column.n_missing else 0
+            len(guessed) * int(np.count_nonzero(codes < 0)) if column.n_missing else 0
             for guessed, codes, column in zip(guesses, table.codes, self.columns, strict=True)
         ]
         if sum(n_guesses) > MOST_GUESSES:
@@ -107,76 +92,6 @@ class TableItems:
         entries = np.empty(table.codes.size + sum(n_guesses) + 1, np.int32)
         _list_entries(table.codes, _ragged(meanings), _ragged(guesses), offsets, entries)
         return Ragged(offsets, entries[: offsets[-1]])
-
-
-class Baskets(NamedTuple):
-    """A block of baskets, with the number of baskets that hold each label."""
-
-    labels: list[Any]
-    contents: Ragged
-    counts: Ints
-
-    @classmethod
-    def of(cls, baskets: Sequence[Collection[Any]]) -> "Baskets":
-        if any(issubclass(kind, str | bytes) for kind in set(map(type, baskets))):
-            raise InputError("A basket is a list or a set of items, not one string.")
-        numbers: dict[Any, int] = defaultdict(count().__next__)
-        try:
-            lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
-            items = map(numbers.__getitem__, chain.from_iterable(baskets))
-            offsets, codes = Ragged.from_lengths(lengths, np.fromiter(items, "i4", lengths.sum()))
-        except TypeError:
-            raise InputError("A basket is a list or a set of hashable items.") from None
-        labels = list(numbers)
-        if pd.isna(np.fromiter(labels, object)).any() or Gap in set(map(type, labels)):
-            raise InputError("A list of baskets cannot hold gaps. Pass a table as a DataFrame.")
-        counts = np.zeros(len(labels), np.int64)
-        _drop_repeats(codes, offsets, counts)
-        return cls(labels, Ragged(offsets, codes[: offsets[-1]]), counts)
-
-
-@dataclass(frozen=True, eq=False)
-class BasketCensus:
-    n_rows: int
-    counts: Counter[Any]
-
-    @classmethod
-    def of(cls, baskets: Baskets) -> "BasketCensus":
-        counts = dict(zip(baskets.labels, baskets.counts.tolist(), strict=True))
-        return cls(baskets.contents.size, Counter(counts))
-
-    def __add__(self, other: "BasketCensus") -> "BasketCensus":
-        return BasketCensus(self.n_rows + other.n_rows, self.counts + other.counts)
-
-
-class BasketItems:
-    """The items of baskets. Each is a column of its own, and never missing."""
-
-    def __init__(self, census: BasketCensus) -> None:
-        self.n_rows, self.labels = census.n_rows, list(census.counts)
-        self.positions = {label: position for position, label in enumerate(self.labels)}
-        counts = np.fromiter(census.counts.values(), np.int64)
-        known = np.full_like(counts, self.n_rows)
-        self.frequencies = Frequencies(np.arange(len(counts)), counts, 0 * counts, known)
-
-    def describe(self, item: int) -> tuple[Any, Condition]:
-        return self.labels[item], Contains(self.labels[item])
-
-    def find(self, name: Any, values: Iterable[Any] | None) -> list[int]:
-        if name not in self.positions:
-            raise unknown_name("item", name, self.labels)
-        if values is not None:
-            raise InputError("An item of a basket has no values. Give its name alone.")
-        return [self.positions[name]]
-
-    def entries(self, baskets: Baskets, numbers: Codes) -> Ragged:
-        positions = [self.positions.get(label) for label in baskets.labels]
-        if None in positions:
-            raise InputError("The baskets changed between two passes over the data.")
-        offsets, codes = baskets.contents
-        kept = Ragged(np.zeros_like(offsets), np.empty(len(codes) + 1, np.int32))
-        _renumber(baskets.contents, numbers[np.array(positions, np.int64)], kept)
-        return Ragged(kept.offsets, kept.items[: kept.offsets[-1]])
 
 
 def _true_counts(column: Categories) -> Ints:
@@ -205,28 +120,3 @@ def _list_entries(
                     entries[end] = guesses.items[at]
                     end += 1
         offsets[row + 1] = end
-
-
-@kernel
-def _drop_repeats(codes: Codes, offsets: Ints, counts: Ints) -> None:
-    last_seen = np.zeros(len(counts), np.int64)
-    start = end = 0
-    for after in range(1, len(offsets)):
-        for at in range(start, offsets[after]):
-            code = codes[end] = codes[at]
-            if last_seen[code] != after:
-                last_seen[code] = after
-                counts[code] += 1
-                end += 1
-        start, offsets[after] = offsets[after], end
-
-
-@kernel
-def _renumber(contents: Ragged, numbers: Codes, kept: Ragged) -> None:
-    end = 0
-    for row in range(len(contents.offsets) - 1):
-        for at in range(contents.offsets[row], contents.offsets[row + 1]):
-            number = numbers[contents.items[at]]
-            kept.items[end] = 2 * number
-            end += number >= 0
-        kept.offsets[row + 1] = end

@@ -1,0 +1,137 @@
+"""The first pass over baskets: which items they hold, and then each basket in their terms."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count
+from operator import iadd, itemgetter
+from struct import Struct
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from incomplete.associations.itemsets.rows import Frequencies
+from incomplete.errors import InputError, unknown_name
+from incomplete.kernels import Codes, Ints, Ragged, kernel
+from incomplete.ruleset import Condition, Contains
+from incomplete.table import Gap
+
+_BASKETS_AT_ONCE = 500  # few enough to stay in the cache while their items are numbered
+
+
+class Baskets(NamedTuple):
+    """A block of baskets, with the number of baskets that hold each label."""
+
+    labels: list[Any]
+    contents: Ragged
+    counts: Ints
+
+    @classmethod
+    def of(cls, baskets: Sequence[Collection[Any]]) -> "Baskets":
+        if any(issubclass(kind, str | bytes) for kind in set(map(type, baskets))):
+            raise InputError("A basket is a list or a set of items, not one string.")
+        numbers: dict[Any, int] = defaultdict(count().__next__)
+        packed = bytearray()
+        try:
+            lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
+            for at in range(0, len(baskets), _BASKETS_AT_ONCE):
+                items: list[Any] = reduce(iadd, baskets[at : at + _BASKETS_AT_ONCE], [])
+                if items:
+                    found = itemgetter(items[0], *items)(numbers)  # one more, to be sure of a tuple
+                    packed += Struct(f"{len(found)}i").pack(*found)[4:]
+        except TypeError:
+            raise InputError("A basket is a list or a set of hashable items.") from None
+        labels = list(numbers)
+        if pd.isna(np.fromiter(labels, object)).any() or Gap in set(map(type, labels)):
+            raise InputError("A list of baskets cannot hold gaps. Pass a table as a DataFrame.")
+        return cls._without_repeats(
+            labels, *Ragged.from_lengths(lengths, np.frombuffer(packed, "i4"))
+        )
+
+    @classmethod
+    def of_matrix(cls, matrix: Any) -> "Baskets":
+        """A SciPy sparse matrix, whose items are the numbers of its columns."""
+        matrix = matrix.tocsr(copy=True)
+        if np.isnan(matrix.data).any():
+            raise InputError("A sparse matrix cannot hold gaps. Pass a table as a DataFrame.")
+        matrix.eliminate_zeros()
+        matrix.check_format()
+        offsets, codes = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+        return cls._without_repeats(list(range(matrix.shape[1])), offsets, codes)
+
+    @classmethod
+    def _without_repeats(cls, labels: list[Any], offsets: Ints, codes: Codes) -> "Baskets":
+        counts = np.zeros(len(labels), np.int64)
+        _drop_repeats(codes, offsets, counts)
+        return cls(labels, Ragged(offsets, codes[: offsets[-1]]), counts)
+
+
+@dataclass(frozen=True, eq=False)
+class BasketCensus:
+    n_rows: int
+    counts: Counter[Any]
+
+    @classmethod
+    def of(cls, baskets: Baskets) -> "BasketCensus":
+        counts = dict(zip(baskets.labels, baskets.counts.tolist(), strict=True))
+        return cls(baskets.contents.size, Counter(counts))
+
+    def __add__(self, other: "BasketCensus") -> "BasketCensus":
+        return BasketCensus(self.n_rows + other.n_rows, self.counts + other.counts)
+
+
+class BasketItems:
+    """The items of baskets. Each is a column of its own, and never missing."""
+
+    def __init__(self, census: BasketCensus) -> None:
+        self.n_rows, self.labels = census.n_rows, list(census.counts)
+        self.positions = {label: position for position, label in enumerate(self.labels)}
+        counts = np.fromiter(census.counts.values(), np.int64)
+        known = np.full_like(counts, self.n_rows)
+        self.frequencies = Frequencies(np.arange(len(counts)), counts, 0 * counts, known)
+
+    def describe(self, item: int) -> tuple[Any, Condition]:
+        return self.labels[item], Contains(self.labels[item])
+
+    def find(self, name: Any, values: Iterable[Any] | None) -> list[int]:
+        if name not in self.positions:
+            raise unknown_name("item", name, self.labels)
+        if values is not None:
+            raise InputError("An item of a basket has no values. Give its name alone.")
+        return [self.positions[name]]
+
+    def entries(self, baskets: Baskets, numbers: Codes) -> Ragged:
+        positions = [self.positions.get(label) for label in baskets.labels]
+        if None in positions:
+            raise InputError("The baskets changed between two passes over the data.")
+        offsets, codes = baskets.contents
+        kept = Ragged(np.zeros_like(offsets), np.empty(len(codes) + 1, np.int32))
+        _renumber(baskets.contents, numbers[np.array(positions, np.int64)], kept)
+        return Ragged(kept.offsets, kept.items[: kept.offsets[-1]])
+
+
+@kernel
+def _drop_repeats(codes: Codes, offsets: Ints, counts: Ints) -> None:
+    last_seen = np.zeros(len(counts), np.int64)
+    start = end = 0
+    for after in range(1, len(offsets)):
+        for at in range(start, offsets[after]):
+            code = codes[end] = codes[at]
+            if last_seen[code] != after:
+                last_seen[code] = after
+                counts[code] += 1
+                end += 1
+        start, offsets[after] = offsets[after], end
+
+
+@kernel
+def _renumber(contents: Ragged, numbers: Codes, kept: Ragged) -> None:
+    end = 0
+    for row in range(len(contents.offsets) - 1):
+        for at in range(contents.offsets[row], contents.offsets[row + 1]):
+            number = numbers[contents.items[at]]
+            kept.items[end] = 2 * number
+            end += number >= 0
+        kept.offsets[row + 1] = end

@@ -1,0 +1,138 @@
+"""The depth-first search among at most 64 items, where a row is two words and a weight.
+
+Rows that agree on the items still to be tried are merged, so a few come to stand for thousands.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from incomplete.associations.itemsets.tree import HALT, SIZE, Family, Job, Masks, Tree, add_node
+from incomplete.kernels import Bits, Codes, Ints, kernel
+from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit, popcount
+
+HASH_BITS = 18
+
+
+class Spans(NamedTuple):
+    """Weighted rows. Row r has `entries[starts[r]:stops[r]]`."""
+
+    entries: Codes
+    starts: Ints
+    stops: Ints
+    weights: Ints
+
+
+@kernel
+def search_masks(rows: Spans, places: Codes, family: Family, job: Job, tree: Tree) -> None:
+    """Find every frequent superset within a family. `places` gives each item's bit, or -1."""
+    items = family.items
+    n_depths = max(1, min(len(items), job.max_length - family.length)) + 1
+    masks, apart = job.masks, _apart(items, job.columns)
+    # At each depth: its rows, the items yet to be extended, and the node of the next of them.
+    bounds, nodes = np.zeros(n_depths + 1, np.int64), np.zeros(n_depths, np.int64)
+    merged = np.full(n_depths, 128)  # how many items were left when the rows were last merged
+    waiting = np.zeros(n_depths, np.uint64)
+    for item in range(len(items)):
+        waiting[0] |= bit(item)
+    bounds[1], nodes[0], depth = _pack(rows, places, masks), family.first, 0
+    while depth >= 0 and not tree.state[HALT]:
+        left, start = waiting[depth], bounds[depth]
+        if left & (left - ONE) == ZERO:
+            depth -= 1
+            continue
+        item, node = lowest_bit(left), nodes[depth]
+        if 3 < popcount(left) <= 2 * merged[depth] // 3:  # enough have gone to be worth it
+            merged[depth] = popcount(left)
+            bounds[depth + 1] = _merge(masks, start, bounds[depth + 1], left, job.slots)
+        waiting[depth], nodes[depth] = left & (left - ONE), node + 1
+        others, start = waiting[depth] & apart[item], bounds[depth + 1]
+        end = _select(masks, bounds[depth], start, item, others, job.gap_weights[items[item]])
+        first, frequent, length = tree.state[SIZE], ZERO, family.length + depth + 1
+        while others:
+            other = lowest_bit(others)
+            others &= others - ONE
+            weight = _weigh(masks, start, end, other, job.gap_weights[items[other]])
+            if weight >= job.least and add_node(tree, node, items[other], length, weight):
+                frequent |= bit(other)
+        if frequent & (frequent - ONE) and length < job.max_length:
+            depth += 1
+            waiting[depth], nodes[depth], merged[depth] = frequent, first, merged[depth - 1]
+            bounds[depth + 1] = end
+
+
+@kernel
+def _apart(items: Codes, columns: Codes) -> Bits:
+    """For each item, those of other columns."""
+    apart = np.zeros(len(items), np.uint64)
+    for item in range(len(items)):
+        for other in range(len(items)):
+            if columns[items[item]] != columns[items[other]]:
+                apart[item] |= bit(other)
+    return apart
+
+
+@kernel
+def _pack(rows: Spans, places: Codes, masks: Masks) -> int:
+    """Put the rows with two items or more at the foot of the stack, and return their number."""
+    entries, starts, stops, weights = rows
+    bits = np.zeros((2, 2 * len(places)), np.uint64)  # for each entry: its sure and missing bit
+    for item in range(len(places)):
+        bits[0, 2 * item] = bits[1, 2 * item + 1] = bit(places[item]) if places[item] >= 0 else ZERO
+    out = ZERO
+    for row in range(len(weights)):
+        sure = missing = ZERO
+        for at in range(np.uint64(starts[row]), np.uint64(stops[row])):
+            sure |= bits[0, np.uint32(entries[at])]
+            missing |= bits[1, np.uint32(entries[at])]
+        masks.sure[out], masks.missing[out], masks.weights[out] = sure, missing, weights[row]
+        out += np.uint64((sure | missing) & ((sure | missing) - ONE) != ZERO)
+    return np.int64(out)  # type: ignore[return-value]
+
+
+@kernel
+def _select(masks: Masks, start: int, end: int, item: int, others: np.uint64, share: float) -> int:
+    """Put the rows that may have the item and one of `others` after `end`. Return their end."""
+    sure, missing, weights = masks
+    wanted, out = bit(item), np.uint64(end)
+    doubted = wanted if share else ZERO
+    for row in range(np.uint64(start), np.uint64(end)):
+        sure[out] = row  # only listed at first, which is quicker where few are taken
+        out += np.uint64(sure[row] & wanted | missing[row] & doubted != ZERO)
+    listed, out = out, np.uint64(end)
+    for at in range(out, listed):
+        row = sure[at]
+        has, may, weight = sure[row], missing[row], weights[row]
+        sure[out], missing[out] = has, may
+        weights[out] = np.int64(weight * (share if may & wanted else 1.0))
+        out += np.uint64((has | may) & others != ZERO)
+    return np.int64(out)  # type: ignore[return-value]
+
+
+@kernel
+def _weigh(masks: Masks, start: int, end: int, item: int, share: float) -> int:
+    sure, missing, weights = masks
+    wanted, surely, perhaps = bit(item), 0, 0
+    for row in range(np.uint64(start), np.uint64(end)):
+        weight = weights[row]
+        surely += weight if sure[row] & wanted else 0
+        perhaps += weight if missing[row] & wanted else 0
+    return surely + int(perhaps * share)
+
+
+@kernel
+def _merge(masks: Masks, start: int, end: int, items: np.uint64, slots: Codes) -> int:
+    """Merge rows that agree on `items`, and return the new end. A collision only misses a merge."""
+    sure, missing, weights = masks
+    shift = np.uint64(64 - (HASH_BITS if end - start > 2048 else 12))
+    first = out = np.uint64(start)
+    for row in range(first, np.uint64(end)):
+        has, may, weight = sure[row] & items, missing[row] & items, weights[row]
+        slot = (has * np.uint64(0x9E3779B97F4A7C15) + may * np.uint64(0xC2B2AE3D27D4EB4F)) >> shift
+        twin = min(first + np.uint64(slots[slot]), out)
+        sure[out], missing[out], weights[out] = has, may, 0
+        home = twin if (sure[twin] ^ has) | (missing[twin] ^ may) == ZERO else out
+        weights[home] += weight
+        slots[slot] = home - first
+        out += np.uint64((home == out) & ((has | may) & ((has | may) - ONE) != ZERO))
+    return np.int64(out)  # type: ignore[return-value]

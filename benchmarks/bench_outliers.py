@@ -1,9 +1,10 @@
 """Class outliers."""
 
-import resource
+import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -60,7 +61,10 @@ def score_adult():
     X, y = load("adult")
     start = time.perf_counter()
     ClassOutlierDetector(random_state=0).fit(X, y)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    took = time.perf_counter() - start
+    # Unlike getrusage's peak, this one is not inherited from the parent process.
+    kilobytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return took, int(kilobytes) / 2**20
 
 
 def bench_adult():

@@ -118,3 +118,12 @@ def test_the_heat_map_gathers_each_cluster():
     assert before.tolist() == [[-1, None], [1, 0], [-1, None], [1, 0]]
     assert after.tolist() == [[1, 0], [1, 0], [-1, None], [-1, None]]
     assert model.describe(X) == ["high a", "low a"]
+
+
+def test_outliers_are_named_by_their_identifier(plots):
+    frame = pd.read_csv(plots)
+    frame.insert(0, "plot id", [f"p{row + 1}" for row in frame.index])
+    frame.to_csv(plots, index=False)
+    result = run("outliers", plots, "--top", 1, "--n-estimators", 50)
+    row, name, crop = result.out.splitlines()[-1].split()[:3]
+    assert (name, crop) == (f"p{row}", "failed")

@@ -43,6 +43,9 @@ def outliers(
 
     strangest = np.argsort(-scores.to_numpy(), kind="stable")[: min(top, scores.count())]
     shown = detector.details_.iloc[strangest][["class", "score", "resembles"]]
+    if data.identifiers is not None:
+        names = data.identifiers.iloc[strangest, 0]
+        shown.insert(0, names.name, names.to_numpy(), allow_duplicates=True)
     if shown.index.dtype.kind == "i":
         shown = shown.set_axis(shown.index + 1).rename_axis("row")
         note("Rows are counted from 1, below the header.")

@@ -63,10 +63,12 @@ class ChainImputer(RandomImputer):
         self.values_ = [known(column) for column in cells]
         self.centres_ = centres(cells, self.attributes_)
         self.bounds_ = np.array([(v.min(), v.max()) if len(v) else (0, 0) for v in self.values_])
-        dice, rng = (
-            Dice(cells, self.seed_, tell_copies_apart=True),
-            np.random.default_rng(self.seed_),
-        )
+        self.equations_, self.n_iter_ = self._run(cells), self.max_iter
+
+    def _run(self, cells: Floats) -> list[Equation]:
+        """Go round the training columns, from the fewest gaps to the most; keep the equations."""
+        dice = Dice(cells, self.seed_, tell_copies_apart=True)
+        rng = np.random.default_rng(self.seed_)
         chain = Chain(self.design_, cells, self._start(cells, dice), self.bounds_)
         predictors = self.design_.predictors(cells)
 
@@ -81,15 +83,12 @@ class ChainImputer(RandomImputer):
             self._step(chain, equation, dice)
             return equation
 
-        present = np.unique(self.design_.owners).tolist()
+        present = self.design_.present
         gappy = sorted((a for a in present if len(chain.gaps[a])), key=lambda a: len(chain.gaps[a]))
-        self.n_iter_ = self.max_iter
-        rounds = [
-            [learn(a, i == self.max_iter) for a in gappy] for i in range(1, self.max_iter + 1)
-        ]
+        rounds = [[learn(a, left == 0) for a in gappy] for left in reversed(range(self.max_iter))]
         # New rows may lack what the training rows all had. One equation serves every round.
         spare = [learn(a, is_last=True) for a in present if len(chain.gaps[a]) == 0]
-        self.equations_ = [equation for own in rounds for equation in (*spare, *own)]
+        return [equation for own in rounds for equation in (*spare, *own)]
 
     def _draw(self, cells: Floats, dice: Dice) -> Floats:
         chain = Chain(self.design_, cells, self._start(cells, dice), self.bounds_)

@@ -58,12 +58,12 @@ def with_values(
     # Taking, unlike setting, works for every dtype.
     sources = np.arange(len(column))
     sources[rows] = len(column) + choices
-    return pd.concat([column, fitting], ignore_index=True).array.take(sources)
+    return pd.concat([column, fitting], ignore_index=True).take(sources)
 
 
 def _rounded(values: list[Any], column: pd.Series) -> list[Any]:
     """The nearest numbers or times that the column can hold."""
-    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
+    dtype: Any = getattr(column.dtype, "numpy_dtype", column.dtype)
     if isinstance(values[0], pd.Timestamp | pd.Timedelta):
         if _holds(column, date) and not _holds(column, datetime):
             return [value.date() for value in values]

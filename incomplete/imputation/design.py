@@ -43,6 +43,11 @@ class Design:
         """The attribute of each dimension."""
         return np.repeat(np.arange(len(self.ordered)), np.diff(self.offsets))
 
+    @property
+    def present(self) -> list[int]:
+        """The attributes that have dimensions."""
+        return list(np.unique(self.owners).tolist())
+
     def span(self, a: int) -> slice:
         return slice(self.offsets[a], self.offsets[a + 1])
 
@@ -60,12 +65,13 @@ class Design:
         np.copyto(points, np.nan, where=np.isnan(cells) | (points == ABSENT))
         points -= self.means[span]
         points /= np.where(units > 0, units, np.inf)
-        return np.ascontiguousarray(points.clip(-FARTHEST, FARTHEST, out=points))
+        points.clip(-FARTHEST, FARTHEST, out=points)
+        return np.ascontiguousarray(points)
 
     def decode(self, points: Floats) -> Floats:
         """Cells from points without NaN; an attribute without dimensions is NaN throughout."""
         cells = np.full((len(self.ordered), len(points)), np.nan)
-        for a in np.unique(self.owners):
+        for a in self.present:
             cells[a] = self.decode_column(a, points[:, self.span(a)])
         return cells
 
@@ -75,13 +81,13 @@ class Design:
         if self.ordered[a]:
             return np.asarray(block[:, 0] * self.units[span] + self.means[span])
         shares = (block + self.means[span]).round(9)  # so that rounding errors break no tie
-        return self.categories[span].take(shares.argmax(axis=1))
+        return np.asarray(self.categories[span][shares.argmax(axis=1)])
 
     def associations(self, cells: Floats) -> Floats:
         """[attribute, attribute]: the largest absolute correlation between their dimensions."""
         zeroed = np.nan_to_num(self.encode(cells[:, :: 1 + cells.shape[1] // 10_000]))
         zeroed /= np.linalg.norm(zeroed, axis=0) + 1e-12
-        present = np.flatnonzero(np.diff(self.offsets))
+        present = self.present
         strengths = np.zeros((len(self.ordered), len(self.ordered)))
         for a in present:
             correlations = np.abs(zeroed[:, self.span(a)].T @ zeroed).max(axis=0)

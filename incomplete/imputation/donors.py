@@ -6,8 +6,8 @@ import numpy as np
 
 from incomplete.errors import check_number
 from incomplete.imputation.chance import Dice, RandomImputer, draw_seed
-from incomplete.imputation.engine import ABSENT, FARTHEST, Imputer, in_threads, known
-from incomplete.imputation.search import Metric, build_tree, find_donors
+from incomplete.imputation.engine import ABSENT, FARTHEST, Imputer, in_threads, known, writable
+from incomplete.imputation.search import DonorTree, Metric, build_tree, find_donors
 from incomplete.kernels import Floats, Ints
 
 CELLS_A_CALL = 200_000_000  # compared in a tenth of a second, so that Ctrl-C is not kept waiting
@@ -22,14 +22,16 @@ class DonorImputer(Imputer):
 
     def _learn(self, cells: Floats) -> None:
         self.donors_ = cells
-        self.ordered_ = self._ordered
-        self.means_, self.units_ = np.array([self._scale(a) for a in range(len(cells))]).T
-        self.tree_ = build_tree(self._points(cells), self.ordered_)
+        scales = [
+            self._scale(a) if is_ordered else (0, 1) for a, is_ordered in enumerate(self._ordered)
+        ]
+        self.means_, self.units_ = np.array(scales, np.float64).T
+        self.tree_ = build_tree(self._points(cells), self._ordered)
 
     def _scale(self, a: int) -> tuple[float, float]:
         """Two random values of a standardised attribute are 1 apart, on average, when squared."""
         values = known(self.donors_[a])
-        if not self.ordered_[a] or len(values) == 0:
+        if len(values) == 0:
             return 0, 1
         return values.mean(), np.sqrt(2) * values.std() if np.ptp(values) else np.inf
 
@@ -41,7 +43,7 @@ class DonorImputer(Imputer):
     def _gap_costs(self, points: Floats) -> Floats:
         """What a donor's gap costs: the mean distance to the column's known values."""
         costs = points**2 + np.where(np.isinf(self.units_), 0, 0.5)[:, None]
-        for a in np.flatnonzero(~self.ordered_):
+        for a in np.flatnonzero(~self._ordered):
             codes = known(self.donors_[a]).astype(np.int64)
             shares = np.bincount(codes, minlength=self.attributes_[a].n_levels + 1) / (
                 len(codes) or 1
@@ -56,15 +58,15 @@ class DonorImputer(Imputer):
         """
         k = min(k, self.donors_.shape[1])
         estimates = cells.copy()
-        gaps = np.isnan(cells) & np.isfinite(self.donors_).any(axis=1)[:, None]
+        gaps = np.isnan(cells) & np.isfinite(self.donors_).any(axis=1, keepdims=True)
         points = self._points(cells)
         points[np.isnan(cells) & ~gaps] = ABSENT  # nothing to search for, and no donor is favoured
         gap_costs = self._gap_costs(points).T
-        metric = Metric(self.ordered_, self._squared)
+        tree, metric = DonorTree(*writable(self.tree_)), Metric(self._ordered, self._squared)
 
         def fill(rows: Ints) -> None:
             own = (points.T[rows].copy(), gap_costs[rows].copy(), origins[rows])
-            donors = find_donors(self.tree_, metric, *own, k)
+            donors = find_donors(tree, metric, *own, k)
             receivers, attributes = np.nonzero(gaps.T[rows])
             values = np.where(donors >= 0, self.donors_[attributes[:, None], donors], np.nan)
             estimates[attributes, rows[receivers]] = choose(values, attributes, rows[receivers])
@@ -160,7 +162,7 @@ class ClosestFitImputer(DonorImputer):
 
     def _scale(self, a: int) -> tuple[float, float]:
         levels = self.attributes_[a].numbers  # of the whole table, also within a class
-        if not self.ordered_[a] or len(levels) == 0:
+        if len(levels) == 0:
             return 0, 1
         return levels[0], levels[-1] - levels[0] or np.inf
 
@@ -231,7 +233,7 @@ class HotDeckImputer(RandomImputer, DonorImputer):
 
         def any_one(values: Floats, _: Ints, rows: Ints) -> Floats:
             ranks = (rolls[rows] * np.isfinite(values).sum(axis=1)).astype(np.int64)
-            return values[np.arange(len(values)), ranks]
+            return np.take_along_axis(values, ranks[:, None], 1)[:, 0]
 
         return self._from_donors(cells, self.n_neighbors, origins, any_one)
 
@@ -242,4 +244,4 @@ def _modes(codes: Floats) -> Floats:
     keys = np.nan_to_num(codes, nan=-1).astype(np.int64) + 1 + (rows[:, None] << 32)
     _, which, counts = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
     votes = counts[which].reshape(codes.shape) * np.isfinite(codes)
-    return codes[rows, votes.argmax(axis=1)]
+    return np.asarray(codes[rows, votes.argmax(axis=1)])

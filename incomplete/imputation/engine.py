@@ -4,23 +4,26 @@ A method sees only *cells*: floats indexed `[attribute, row]`. A number is itsel
 its code, a gap to fill is NaN, and a not-applicable cell is `ABSENT`. So "known" is "finite".
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from incomplete.errors import InputError
 from incomplete.imputation.decoding import Column, with_estimates
-from incomplete.kernels import Bools, Floats
+from incomplete.kernels import Bools, Floats, kernel
 from incomplete.table import Attribute, Kind, Table, as_frame, encode
 from incomplete.table.encoding import encode_column
 from incomplete.table.estimator import TableEstimator
 from incomplete.table.gaps import NOT_APPLICABLE
 from incomplete.table.target import as_series
+
+Positions = NDArray[np.uint32]  # unsigned, which spares Numba's checks for negative indices
 
 ABSENT = -np.inf
 FARTHEST = 1e100  # in standard deviations; any further and a square could overflow
@@ -131,6 +134,21 @@ def as_cells(table: Table, trained: Sequence[Attribute]) -> Floats:
 def known(column: Floats) -> Floats:
     """The known values among the cells of one attribute."""
     return column[np.isfinite(column)]
+
+
+@kernel
+def list_gaps(points: Floats, row: int, gaps: Positions) -> int:
+    """Put the positions of the row's NaN in `gaps`, and return their number."""
+    count = 0
+    for i in range(points.shape[1]):
+        gaps[count] = i
+        count += np.isnan(points[row, i])
+    return count
+
+
+def writable(parts: Iterable[Any]) -> list[Any]:
+    """Arrays for a kernel, which would be compiled again for read-only, memory-mapped ones."""
+    return [np.require(part, requirements=["W", "E"]) for part in parts]
 
 
 def in_threads(job: Callable[[Any], Any], tasks: Sequence[Any], n_jobs: int | None) -> list[Any]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from incomplete.imputation.engine import Positions
 from incomplete.kernels import Bools, Codes, Floats, kernel
 
 Features = NDArray[np.float32]  # [feature, row]
-Rows = NDArray[np.uint32]  # unsigned, which spares Numba's checks for negative indices
 
 SAMPLE_SIZE = 256  # a test is chosen on this many of a node's rows
 SMALLEST_SPLIT = 5
@@ -88,7 +88,7 @@ def _grow(examples: Examples, queries: Features, first: int, last: int, totals: 
 
 @kernel
 def _add_up(
-    outputs: Codes, amounts: Floats, rows: Rows, start: int, stop: int, sums: Floats
+    outputs: Codes, amounts: Floats, rows: Positions, start: int, stop: int, sums: Floats
 ) -> None:
     for output in range(sums.shape[1]):
         sums[0, output] = 0.0
@@ -108,7 +108,7 @@ def _choose(
     nominal: Bools,
     outputs: Codes,
     amounts: Floats,
-    rows: Rows,
+    rows: Positions,
     start: int,
     stop: int,
     sums: Floats,
@@ -152,7 +152,13 @@ def _choose(
 
 @kernel
 def _propose(
-    features: Features, feature: int, nominal: bool, rows: Rows, start: int, stop: int, seed: int
+    features: Features,
+    feature: int,
+    nominal: bool,
+    rows: Positions,
+    start: int,
+    stop: int,
+    seed: int,
 ) -> Split:
     """A test that parts two random rows; its `low` equals its `high` if all rows agree."""
     one = other = np.float64(features[feature, rows[start + _below(stop - start, seed >> 32)]])
@@ -171,7 +177,7 @@ def _propose(
 
 @kernel
 def _partition(
-    features: Features, nominal: bool, test: Split, rows: Rows, start: int, stop: int
+    features: Features, nominal: bool, test: Split, rows: Positions, start: int, stop: int
 ) -> int:
     """Move the rows that pass to the front, and return where they end."""
     middle = start

@@ -11,16 +11,16 @@ from incomplete.errors import check_number
 from incomplete.imputation.chance import draw_seed
 from incomplete.imputation.design import Design
 from incomplete.imputation.engine import Imputer, in_threads, known
-from incomplete.imputation.panel import Panel
+from incomplete.imputation.panel import CATEGORY_WEIGHTS, NUMBER_WEIGHTS, Panel
 from incomplete.kernels import Bools, Floats, Ints
 
 MOST_ATTRIBUTES = 48  # that are modelled together
 MOST_DIMENSIONS = 192
 MOST_TRIAL_ROWS = 10_000
-TRIAL_SHARE = 0.12
+HIDE_ONE_IN = 8
 ROWS_AT_ONCE = 100_000
-# The trial is noisy, so weights are drawn towards equal ones, and a column's towards the table's.
-TABLE_DOUBT = 20.0
+# The trial is noisy, so weights are drawn to the usual ones, and a column's to the table's.
+TABLE_DOUBT = 40.0
 COLUMN_DOUBT = 100.0
 
 
@@ -43,7 +43,7 @@ class ForestImputer(Imputer):
     - extremely randomised trees on the other columns and that first prediction, read at small
       and at large leaves. For a number, half of the trees predict that prediction's error.
 
-    In the trial, 12% of the known cells are hidden from a second, smaller set of models. The
+    In the trial, one known cell in eight is hidden from a second, smaller set of models. The
     weights are those that recover them best. Numbers stay within the training range.
 
     This is the imputer to use when the aim is to get each cell right. Like every conditional
@@ -90,9 +90,7 @@ class ForestImputer(Imputer):
     def _weigh(self, panel: Panel) -> tuple[Floats, ...]:
         """Hide some known cells, fit smaller models without them, and see whom to believe."""
         cells, ordered = panel.cells[:, :MOST_TRIAL_ROWS], panel.design.ordered
-        hidden = np.random.default_rng(panel.seed + 1).random(cells.shape) < TRIAL_SHARE
-        hidden &= np.isfinite(cells)
-        hidden[(np.isfinite(cells) & ~hidden).sum(axis=1) < 2] = False
+        hidden = _choose_hidden(cells, np.random.default_rng(panel.seed + 1))
         rest = np.where(hidden, np.nan, cells)
         trial = Panel.fit(rest, ordered, (panel.n_trees + 1) // 2, panel.seed, self.n_jobs)
 
@@ -104,13 +102,10 @@ class ForestImputer(Imputer):
         products = self._consult(trial, rest, hidden, errors)
         counts = hidden.sum(axis=1)
         weights = {}
-        for kind, n_models in (ordered, 6), (~ordered, 4):
-            tried = [a for a in products if kind[a]]
-            equal = np.full(n_models, 1 / n_models)
-            shared = _best_mix(
-                sum(products[a] for a in tried), counts[tried].sum(), equal, TABLE_DOUBT
-            )
-            for a in np.flatnonzero(kind):
+        for kind, usual in (ordered, NUMBER_WEIGHTS), (~ordered, CATEGORY_WEIGHTS):
+            pooled = sum(products[a] for a in products if kind[a])
+            shared = _best_mix(pooled, counts[kind].sum(), usual, TABLE_DOUBT)
+            for a in np.flatnonzero(kind).tolist():
                 weights[a] = _best_mix(products.get(a), counts[a], shared, COLUMN_DOUBT)
         return tuple(weights[a] for a in range(len(cells)))
 
@@ -147,6 +142,16 @@ class ForestImputer(Imputer):
         return dict(zip(attributes, in_threads(consult, attributes, self.n_jobs), strict=True))
 
 
+def _choose_hidden(cells: Floats, rng: np.random.Generator) -> Bools:
+    """Known cells to hide, spread evenly over the rows so that each keeps most of what it knew."""
+    places = rng.random(cells.shape).argsort(axis=0) + rng.integers(
+        HIDE_ONE_IN, size=cells.shape[1]
+    )
+    hidden: Bools = (places % HIDE_ONE_IN == 0) & np.isfinite(cells)
+    hidden[(np.isfinite(cells) & ~hidden).sum(axis=1) < 2] = False
+    return hidden
+
+
 def _best_mix(products: Any, n_cells: int, prior: Floats, doubt: float) -> Floats:
     """Weights, none negative and with sum 1, that minimise the squared error of the blend.
 
@@ -162,7 +167,7 @@ def _best_mix(products: Any, n_cells: int, prior: Floats, doubt: float) -> Float
     values, vectors = np.linalg.eigh(form / np.trace(form))
     system = np.vstack([np.sqrt(values.clip(min=0))[:, None] * vectors.T, np.ones(len(prior))])
     weights = nnls(system, np.eye(len(system))[-1])[0]
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())
 
 
 def related_groups(cells: Floats, ordered: Bools) -> list[Ints]:

@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from incomplete.imputation.engine import Positions, list_gaps, writable
 from incomplete.kernels import Floats, Ints, kernel
-
-Positions = NDArray[np.uint32]
 
 PRODUCTS_A_CALL = 50_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
 RIDGE = 0.05
@@ -29,7 +27,9 @@ class Normals(NamedTuple):
 
     @classmethod
     def of(cls, means: Floats, covariances: Floats) -> "Normals":
-        return cls(means, np.linalg.inv(covariances), -np.linalg.slogdet(covariances)[1])
+        return cls(
+            means, np.asarray(np.linalg.inv(covariances)), -np.linalg.slogdet(covariances)[1]
+        )
 
     @classmethod
     def maximise(cls, moments: Floats, prior: Floats, prior_rows: float) -> "Normals":
@@ -55,9 +55,10 @@ class Normals(NamedTuple):
         inversions = np.count_nonzero(np.isnan(points), axis=1).astype(np.float64) ** 3
         products = (size + 40) ** 2 + inversions.sum() / max(len(points), 1)
         step = 1 + int(PRODUCTS_A_CALL / (n_components * products))
+        own = Normals(*writable(self))
         for start in range(0, len(points), step):
             rows = slice(start, start + step)
-            _expect(self, points[rows], zeroed[rows] @ terms, filled[rows], shares[rows], moments)
+            _expect(own, points[rows], zeroed[rows] @ terms, filled[rows], shares[rows], moments)
         return Expectation(filled, shares, moments)
 
     def fill(self, points: Floats) -> Floats:
@@ -109,18 +110,13 @@ def _expect(
     """`shares` comes in as log priors. `moments` is added to, unless it is empty."""
     means, precisions, log_scales = normals
     n_components, size = means.shape
-    gaps, m = np.empty(size, np.uint32), np.int64(-1)
+    gaps = np.empty(size, np.uint32)
     spreads = np.empty((n_components, size, size))  # the gaps' covariance, given the known cells
     log_spreads = np.empty(n_components)  # NaN until worked out for this pattern of gaps
     guesses = np.ones((n_components, size + 1))
     for row in range(len(points)):
-        count, same = np.int64(0), True  # a plain 0 would compile the helpers twice
-        for i in range(size):
-            if np.isnan(points[row, i]):
-                same &= count < m and gaps[count] == i
-                gaps[count] = i
-                count += 1
-        same, m = same and count == m, count
+        same = row > 0 and _same_gaps(points, row, row - 1)
+        m = list_gaps(points, row, gaps)
         for k in range(n_components):
             if not same:
                 log_spreads[k] = np.nan
@@ -136,6 +132,14 @@ def _expect(
                 filled[row, i] += share * guesses[k, i]
             if len(moments) and share > NEGLIGIBLE:
                 _add_moments(moments, k, share, guesses, gaps, m, spreads)
+
+
+@kernel
+def _same_gaps(points: Floats, row: int, other: int) -> bool:
+    same = True
+    for i in range(points.shape[1]):
+        same &= np.isnan(points[row, i]) == np.isnan(points[other, i])
+    return same
 
 
 @kernel

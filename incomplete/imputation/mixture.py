@@ -77,6 +77,6 @@ def _random_groups(points: Floats, rng: np.random.Generator) -> Floats:
     centres = points[rng.permutation(len(points))[:n_groups]]
     for _ in range(2):
         nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
-        groups = np.eye(n_groups)[nearest]
+        groups: Floats = np.eye(n_groups)[nearest]
         centres = groups.T @ points / groups.sum(axis=0).clip(min=1)[:, None]
     return groups

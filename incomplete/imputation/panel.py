@@ -11,11 +11,15 @@ from incomplete.imputation.engine import ABSENT, in_threads
 from incomplete.imputation.extra_trees import Examples, Features
 from incomplete.imputation.gaussian import RIDGE, Normals, fit_normal
 from incomplete.imputation.mixture import Mixture, fit_mixture
-from incomplete.kernels import Bools, Floats
+from incomplete.kernels import Bools, Floats, Ints
 
 MOST_ROWS_FOR_NORMAL = 10_000
 MOST_ROWS_FOR_TREES = 50_000
 TREES_A_MIXTURE = 3
+# How far to trust each model before any trial: the normal distribution, the mixtures, trees in
+# full and cut short, and for a number the same two for trees that correct the first model.
+CATEGORY_WEIGHTS = np.array([0.15, 0.35, 0.2, 0.3])
+NUMBER_WEIGHTS = np.array([0.1, 0.5, 0.1, 0.05, 0.15, 0.1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +61,12 @@ class Panel:
         span, outputs = self.design.span(a), self.outputs.span(a)
         given = np.zeros((2, len(linear), outputs.stop - outputs.start))
         given[:, :, : span.stop - span.start] = linear[:, span], mixed[:, span]
-        queries = self._features(a, cells, linear)
+        best = mixed.copy()  # at the other gaps; for attribute a the trees know the linear guess
+        best[:, span] = linear[:, span]
+        queries = self._features(a, cells, best)
         truth, features, nominal = self._examples(a)
 
-        def grow(codes: Floats, amounts: Floats, n_outputs: int, n_trees: int) -> Floats:
+        def grow(codes: Floats | Ints, amounts: Floats, n_outputs: int, n_trees: int) -> Floats:
             examples = Examples(features, nominal, codes.astype(np.int32), amounts)
             first = (self.seed << 31) + (a << 20)
             return extra_trees.predict(examples, queries, n_outputs, range(first, first + n_trees))
@@ -73,9 +79,8 @@ class Panel:
         common = self.outputs.categories[outputs].astype(np.int64)
         classes = np.full(int(max(truth.max(), common.max())) + 1, len(common))
         classes[common] = np.arange(len(common))
-        votes = grow(
-            classes[truth.astype(np.int64)], np.ones(len(truth)), len(common) + 1, self.n_trees
-        )
+        labels = classes[truth.astype(np.int64)]  # the last class is for all the rare categories
+        votes = grow(labels, np.ones(len(truth)), len(common) + 1, self.n_trees)
         return np.concatenate([given, votes[:, :, :-1] - self.outputs.means[outputs]])
 
     def _examples(self, a: int) -> tuple[Floats, Features, Bools]:
@@ -92,12 +97,12 @@ class Panel:
         nominal[len(features) - len(cells) + 1 :] = np.delete(~self.design.ordered, a)
         return truth, features, nominal
 
-    def _features(self, a: int, cells: Floats, linear: Floats) -> Features:
-        """The linear prediction of attribute a, then the other attributes."""
+    def _features(self, a: int, cells: Floats, filled: Floats) -> Features:
+        """What the points `filled` predict for attribute a, then the other attributes."""
         design = self.design
-        features = list(linear[:, design.span(a)].T[:8])
+        features = list(filled[:, design.span(a)].T[:8])
         for b, column in enumerate(cells):
-            block = linear[:, design.span(b)]
+            block = filled[:, design.span(b)]
             if b == a:
                 continue
             if design.ordered[b] and block.size:
@@ -107,4 +112,4 @@ class Panel:
                 if block.size:
                     codes[gaps] = design.decode_column(b, block[gaps])
                 features.append(codes)
-        return np.array(features).round(9).clip(-1e30, 1e30).astype(np.float32)
+        return np.array(features).clip(-1e30, 1e30).round(9).astype(np.float32)

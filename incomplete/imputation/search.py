@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.imputation.engine import ABSENT
+from incomplete.imputation.engine import ABSENT, Positions, list_gaps
 from incomplete.kernels import Bools, Floats, Ints, kernel
 
 LEAF_SIZE = 256
@@ -90,14 +90,10 @@ def find_donors(
     for value in points.ravel():
         n_gaps += value != value
     turns = np.full((n_gaps, k), -1)
-    gaps = np.empty(points.shape[1], np.int64)
+    gaps = np.empty(points.shape[1], np.uint32)
     done = 0
     for row in range(len(points)):
-        count = 0
-        for a in range(points.shape[1]):
-            if np.isnan(points[row, a]):
-                gaps[count] = a
-                count += 1
+        count = list_gaps(points, row, gaps)
         found = turns[done : done + count]
         _search(tree, metric, points[row], gap_costs[row], origins[row], gaps[:count], found)
         for gap in range(count):
@@ -115,7 +111,7 @@ def _search(
     point: Floats,
     gap_costs: Floats,
     origin: int,
-    gaps: Ints,
+    gaps: Positions,
     turns: Ints,
 ) -> None:
     """Depth first, the nearer child first. A donor's turn is how far it follows the origin."""
@@ -199,7 +195,7 @@ def _admit(
     distances: Floats,
     origin: int,
     n_rows: int,
-    gaps: Ints,
+    gaps: Positions,
     nearest: Floats,
     turns: Ints,
 ) -> None:

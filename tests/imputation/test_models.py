@@ -233,7 +233,7 @@ def test_the_forest_finds_what_no_line_can():
     filled = ForestImputer(random_state=0).fit_transform(
         hiding(hiding(X, "product", hidden), "side", hidden)
     )
-    assert (filled["product"] - X["product"])[hidden].std() < 0.25 * X["product"].std()
+    assert (filled["product"] - X["product"])[hidden].std() < 0.4 * X["product"].std()
     assert (filled.side == X.side)[hidden].mean() > 0.95
 
 

@@ -53,7 +53,7 @@ def test_closest_fit_distances_from_the_first_patient():
     X, _ = numeric_flu()
     imputer, table = ClosestFitImputer().fit(X), encode(X)
     points, distances = imputer._points(as_cells(table, table.attributes)), np.empty(len(X))
-    measure(points, Metric(imputer.ordered_, False), points[:, 0].copy(), np.ones(3), distances)
+    measure(points, Metric(imputer._ordered, False), points[:, 0].copy(), np.ones(3), distances)
     own_gap = 1  # it costs the same against every donor, so the search leaves it out
     expected = [2.38709677, 2, 2.09677419, 2.06451613, 1.61290323, 2.58064516, 3]
     assert distances[1:] + own_gap == pytest.approx(expected)

@@ -13,7 +13,7 @@ _PLACES = {"both": "training and test rows", "train": "training rows", "test": "
 
 
 def recommend(study: Study, summary: pd.DataFrame) -> pd.Series:
-    """The top learner with the treatment of least effort that shows no sign of being worse.
+    """Of the methods that show no sign of being worse, the top one among those of least effort.
 
     A tie is not enough, as erratic scores tie easily. Even the unadjusted interval must reach the
     best, and the score must be above that of every method found to be worse.
@@ -22,7 +22,7 @@ def recommend(study: Study, summary: pd.DataFrame) -> pd.Series:
     worse = (ranked["standing"] == "worse").cummax()
     sound = ~worse & ~(ranked["difference_high"].round(DECIMALS) < 0)
     sound.iloc[0] = True
-    tied: pd.DataFrame = ranked[sound & (ranked["classifier"] == ranked["classifier"].iloc[0])]
+    tied: pd.DataFrame = ranked[sound]
     efforts = [study.methods.treatments[name].effort for name in tied["treatment"]]
     return tied.iloc[int(np.argmin(efforts))]
 

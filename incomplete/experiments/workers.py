@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from numbers import Integral
@@ -11,16 +12,16 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from incomplete.errors import InputError, LimitError
+from incomplete.experiments.forking import can_fork, forked
 from incomplete.experiments.runs import Run, Task, perform
 from incomplete.experiments.treatments import Impute
 
 Finished = Generator[tuple[int, dict[str, Run]], None, None]
 """Each task's position and its runs, in the order in which they finish."""
 
-WORKER_SECONDS = 1.5  # the work that repays starting one more process
+_SPAWN_SECONDS, _FORK_SECONDS = 1.5, 0.2  # the work that repays starting one more process
 SAMPLING_SECONDS = 0.3
 _SMALL_CELLS = 50_000
 _REHEARSAL_ROWS = 100
@@ -40,31 +41,39 @@ def execute(tasks: Sequence[Task], n_jobs: int | None, cluster: Any = None) -> F
             yield from _in_parallel(waiting, -1)
         return
     workers = effective_n_jobs(n_jobs)
+    forking = can_fork() and _is_all_ours(tasks)
     if workers > 1:
         _rehearse(tasks)
         if tasks[0].problem.X.size <= _SMALL_CELLS:
-            # Small tables may be done before a worker has imported its libraries: time a few.
+            # Small tables may be done before a worker is ready: time a few tasks.
             start = perf_counter()
             while waiting and perf_counter() - start < SAMPLING_SECONDS:
                 position = next(iter(waiting))
                 yield position, perform(waiting.pop(position))
-            left = (perf_counter() - start) / max(1, len(tasks) - len(waiting)) * len(waiting)
-            workers = min(workers, int(left / WORKER_SECONDS)) if WORKER_SECONDS else workers
+            if len(waiting) < len(tasks):
+                left = (perf_counter() - start) / (len(tasks) - len(waiting)) * len(waiting)
+                workers = min(workers, int(left / (_FORK_SECONDS if forking else _SPAWN_SECONDS)))
     if min(workers, len(waiting)) > 1:
-        yield from _in_parallel(waiting, min(workers, len(waiting)))
+        yield from _in_parallel(waiting, min(workers, len(waiting)), forking)
     else:
         yield from map(_numbered, waiting, waiting.values())
 
 
-def _in_parallel(tasks: dict[int, Task], workers: int) -> Finished:
-    # Memory maps are read-only, and would have every kernel compiled a second time.
-    pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    with _deaf_to_ctrl_c() if workers > 0 else nullcontext():
-        finished = pool(delayed(_numbered)(position, task) for position, task in tasks.items())
+def _in_parallel(tasks: dict[int, Task], workers: int, forking: bool = False) -> Finished:
     try:
-        yield from finished
-    except TerminatedWorkerError as error:
-        raise LimitError("A worker died, perhaps for lack of memory. Use fewer jobs.") from error
+        with ExitStack() as stack:
+            with _deaf_to_ctrl_c() if workers > 0 else nullcontext():
+                if forking:
+                    pool = forked(lambda each: _numbered(each, tasks[each]), tasks, workers)
+                    finished = stack.enter_context(pool)
+                else:
+                    # Memory maps are read-only, and would have every kernel compiled again.
+                    finished = Parallel(
+                        workers, return_as="generator_unordered", batch_size=1, max_nbytes=None
+                    )(delayed(_numbered)(*each) for each in tasks.items())
+            yield from finished
+    except BrokenProcessPool as error:
+        raise LimitError(f"A worker failed, perhaps for lack of memory. {error}") from error
 
 
 @contextmanager
@@ -96,6 +105,18 @@ def _rehearse(tasks: Sequence[Task]) -> None:
                 replace(task.only(new), problem=small, train=everything, test=everything)
             )
             tried |= {name for name, run in runs.items() if "error" not in run}
+
+
+def _is_all_ours(tasks: Sequence[Task]) -> bool:
+    """Whether no one else's code will run. Its threads or devices might not survive a fork."""
+    parts: list[Any] = [tasks[0].problem.scorer]
+    for task in {task.name: task for task in tasks}.values():
+        parts += [*vars(task.treatment).values(), *task.learners.values()]
+    parts += [
+        p for each in parts if hasattr(each, "get_params") for p in each.get_params().values()
+    ]
+    trusted = ("builtins", "incomplete.", "sklearn.dummy", "sklearn.metrics._scorer")
+    return all(getattr(part, "__module__", "builtins").startswith(trusted) for part in parts)
 
 
 def _is_ours(estimator: Any) -> bool:

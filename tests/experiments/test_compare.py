@@ -252,6 +252,14 @@ def test_a_tie_with_signs_of_being_worse_is_not_recommended(standings, high, exp
     assert recommend(study, summary)["treatment"] == expected
 
 
+def test_the_simplest_treatment_is_taken_with_its_own_best_learner():
+    study = SimpleNamespace(methods=methods(["knn", "none"], ["c45", "rules"], 100, True))
+    summary = pd.DataFrame(
+        {"treatment": ["knn", "none", "none"], "classifier": ["c45", "rules", "c45"]}
+    ).assign(score=[0.9, 0.89, 0.7], standing=["best", "tie", "tie"], difference_high=[0, 0.1, 0.1])
+    assert recommend(study, summary).tolist()[:2] == ["none", "rules"]
+
+
 def test_a_failure_stays_in_the_table_with_its_reason():
     result = compare(X.assign(empty=np.nan), imputers=["drop-rows", "mean", "category"])
     failed = row(result, "drop-rows", "c45")

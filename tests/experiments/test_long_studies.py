@@ -1,14 +1,17 @@
 import json
+import os
 import signal
 import subprocess
 import sys
 from importlib import import_module, reload
+from multiprocessing import active_children
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
+from incomplete import LimitError
 from incomplete.experiments import compare, store, study, workers
 from tests.experiments.tables import Fatal, numbers_of, patients
 
@@ -84,11 +87,28 @@ def test_damaged_lines_and_other_formats_are_passed_over(tmp_path):
     assert [compare(X, y, **OPTIONS, out=tmp_path).n_reused for _ in range(2)] == [7, 9]
 
 
-def test_two_processes_give_the_serial_numbers(monkeypatch):
+@pytest.mark.parametrize("learner", ["c45", "logistic"])  # on Linux, forked and spawned
+def test_two_processes_give_the_serial_numbers(monkeypatch, learner):
     monkeypatch.setattr(workers, "SAMPLING_SECONDS", 0)
-    monkeypatch.setattr(workers, "WORKER_SECONDS", 0)
-    serial, parallel = (compare(X, y, **OPTIONS | {"n_jobs": n}, rates=0.2) for n in (1, 2))
+    options = OPTIONS | {"classifiers": [learner], "rates": 0.2}
+    serial, parallel = (compare(X, y, **options | {"n_jobs": n}) for n in (1, 2))
     pd.testing.assert_frame_equal(numbers_of(serial), numbers_of(parallel), check_exact=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_forked_workers_end_with_the_study_and_their_death_is_reported(monkeypatch):
+    def interrupt(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(workers, "SAMPLING_SECONDS", 0)
+    before, parent = set(active_children()), os.getpid()
+    with pytest.raises(KeyboardInterrupt):
+        compare(X, y, **OPTIONS | {"n_jobs": 2}, repeats=20, progress=interrupt)
+    assert set(active_children()) <= before
+    monkeypatch.setattr(workers, "perform", lambda _: {} if os.getpid() == parent else os._exit(1))
+    with pytest.raises(LimitError, match="A worker failed"):
+        compare(X, y, **OPTIONS | {"n_jobs": 2})
 
 
 def test_a_cluster_gives_the_serial_numbers_though_a_worker_is_killed(tmp_path, monkeypatch):

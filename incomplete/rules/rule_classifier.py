@@ -12,7 +12,7 @@ from incomplete.kernels import Floats, Ints
 from incomplete.relations import Relation
 from incomplete.rules.scoring.bins import Binned
 from incomplete.rules.scoring.boxes import Search
-from incomplete.rules.scoring.model import ClassWeight, ScoringModel
+from incomplete.rules.scoring.model import ClassWeight, ScoringModel, Training
 from incomplete.rules.scoring.scorecard import Scorecard
 from incomplete.rules.scoring.variants import lessons, sharpened
 from incomplete.ruleset import Condition, OneOf, RuleSet, sql
@@ -63,8 +63,9 @@ class RuleClassifier(ScoringModel):
 
     Notes
     -----
-    The method is this library's own. It joins boosted rules (Dembczynski, Kotlowski and Slowinski
-    2008) with learning from a forest's labels on made-up rows (Breiman and Shang 1996).
+    The method is this library's own. It joins two known ideas: boosting of rules, as in
+    Dembczynski, Kotlowski and Slowinski's rule ensembles, and learning from a forest's labels on
+    made-up rows.
     """
 
     base_points_: Ints
@@ -120,14 +121,8 @@ class RuleClassifier(ScoringModel):
         check_number("max_length", self.max_length, 1, whole=True)
         check_number("penalty", self.penalty, 0, 1e6)
 
-    def _learn(
-        self,
-        binned: Binned,
-        class_weights: Floats,
-        rng: np.random.Generator,
-        training: tuple[Table, Target, Relation],
-    ) -> None:
-        table, target, relation = training
+    def _learn(self, training: Training) -> None:
+        table, target, relation, binned, class_weights, rng = training
         cells, wanted = lessons(binned, rng)
         search = Search(cells, binned.layout, min(int(self.max_length), table.n_attributes))
         wanted *= class_weights[:, None]

@@ -11,7 +11,7 @@ from incomplete.kernels import Floats, Ragged
 from incomplete.relations import Relation
 from incomplete.rules.scoring.bins import Binned
 from incomplete.rules.scoring.forest import Forest, calibrated, grow_forest
-from incomplete.rules.scoring.model import ClassWeight, ScoringModel
+from incomplete.rules.scoring.model import ClassWeight, ScoringModel, Training
 from incomplete.ruleset import OneOf, RuleSet
 from incomplete.table import Table, Target
 
@@ -94,14 +94,8 @@ class RuleForestClassifier(ScoringModel):
         if self.n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Give a number of threads, or -1 for all cores.")
 
-    def _learn(
-        self,
-        binned: Binned,
-        class_weights: Floats,
-        rng: np.random.Generator,
-        training: tuple[Table, Target, Relation],
-    ) -> None:
-        table, target, relation = training
+    def _learn(self, training: Training) -> None:
+        table, target, relation, binned, class_weights, rng = training
         forest = grow_forest(binned, self.n_estimators, int(self.max_length), rng, self.n_jobs)
         self.rule_classes_, self.class_weights_ = forest.classes, class_weights
         self.class_shares_, self.sharpness_ = forest.class_shares, forest.sharpness

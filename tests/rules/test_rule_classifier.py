@@ -294,3 +294,9 @@ def test_bad_parameters_are_named(model, message):
 def test_too_many_classes_are_refused(learner):
     with pytest.raises(LimitError, match="1,001 classes"):
         learner().fit(np.zeros((1001, 1)), [f"c{row}" for row in range(1001)])
+
+
+@both
+def test_extreme_weights_and_numbers(learner):
+    X = pd.DataFrame({"a": [-1.7e308, 1.7e308, 0, 5e-324] * 5})
+    assert learner().fit(X, [0, 1, 0, 1] * 5, np.full(20, 1e300)).score(X, [0, 1, 0, 1] * 5) == 1

@@ -26,6 +26,7 @@ GAP_TESTS = MISSING_TEST, INAPPLICABLE_TEST, KNOWN_TEST = range(3)
 MOST_CATEGORIES = 250
 FEW_CATEGORIES = 32  # of more than these, one with under three rows gets no bin of its own
 MOST_CLASSES = 1000
+MOST_CLASS_CELLS = 100_000_000  # rows x classes
 MOST_COPIES = 2**16
 
 
@@ -92,15 +93,12 @@ class Binned:
 
 def bin_table(table: Table, target: Target, relation: Relation) -> Binned:
     """Whole weights count rows. Other weights are relative, and scaled to a mean of 1."""
-    if target.n_classes > MOST_CLASSES:
-        raise LimitError(
-            f"The target {target.name!r} has {target.n_classes:,} classes, and the limit is "
-            f"{MOST_CLASSES:,}. Merge the rare ones, or check that it is the right column."
-        )
+    _check_size(target)
     relation.check(table)
-    weights = (
-        target.weights / target.weights.mean() if (target.weights % 1).any() else target.weights
-    )
+    weights = target.weights
+    if (weights % 1).any() or weights.max() > 2**53:
+        weights = weights / weights.max()
+        weights /= weights.mean()
     sample = systematic_sample(weights, n_copies(weights))
     classes = target.codes[sample]
     cells = np.empty(table.codes.shape, np.uint8)
@@ -120,9 +118,18 @@ def bin_table(table: Table, target: Target, relation: Relation) -> Binned:
         np.array([attribute.is_ordered for attribute in table.attributes]),
         np.array(gap_tests),
     )
-    groups, rows = group_rows([target.codes, *cells], table.n_rows)  # type: ignore[list-item]
+    groups, rows = group_rows([target.codes, *cells], table.n_rows)
     merged = np.bincount(groups, weights).astype(np.float64)
     return Binned(columns, layout, cells.T[rows], target.codes[rows], merged, target.n_classes)
+
+
+def _check_size(target: Target) -> None:
+    most = min(MOST_CLASSES, MOST_CLASS_CELLS // len(target.codes))
+    if target.n_classes > most:
+        raise LimitError(
+            f"The target {target.name!r} has {target.n_classes:,} classes, and the limit for so "
+            f"many rows is {most:,}. Merge the rare ones, or check that it is the right column."
+        )
 
 
 def n_copies(weights: Floats) -> int:
@@ -150,7 +157,7 @@ def _categories(attribute: Attribute, codes: Codes) -> tuple[list[Any], Ints]:
 
 def _gap_tests(attribute: Attribute, codes: Codes, relation: Relation) -> tuple[bool, bool, bool]:
     """Which of GAP_TESTS tell rows apart. A missing cell is tested only where it is a value."""
-    n_gaps, n_inapplicable = np.count_nonzero(codes < 0), np.count_nonzero(codes == NOT_APPLICABLE)
+    n_gaps, n_inapplicable = int(np.sum(codes < 0)), int(np.sum(codes == NOT_APPLICABLE))
     if n_gaps == 0:
         return False, False, False
     gap, cells = (Cells(attribute, each, codes) for each in (np.array([MISSING], np.int32), codes))

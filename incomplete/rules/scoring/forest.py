@@ -11,8 +11,9 @@ from incomplete.kernels import Bits, Codes, Floats, Ints, Ragged
 from incomplete.kernels.bitset import pack, unpack
 from incomplete.rules.scoring.bins import Binned, Bytes, n_copies
 from incomplete.rules.scoring.coverings import Covering, Menu, credit_conditions, random_covering
+from incomplete.rules.scoring.points import add_points
 from incomplete.rules.scoring.vocabulary import Vocabulary
-from incomplete.ruleset.matching import add_votes, every_row
+from incomplete.ruleset.matching import every_row
 
 BAG_SHARE = 0.7
 MOST_BAG_WORDS = 256  # a covering takes time in the square of its rows
@@ -38,9 +39,8 @@ class Forest:
 
     def probabilities(self, cells: Bytes) -> Floats:
         totals = np.zeros((len(cells), len(self.class_shares)))
-        votes = by_class(self.classes, self.votes, len(self.class_shares))
         blocks = self.vocabulary.blocks(cells)
-        add_votes(self.premises, blocks, every_row(len(cells)), votes, totals)
+        add_points(self.premises, self.classes, self.votes, blocks, every_row(len(cells)), totals)
         return calibrated(totals, self.class_shares, self.sharpness)
 
 
@@ -75,15 +75,14 @@ class _Rows:
         return random_covering(blocks, menu, members, max_length, rng), self.everyone & ~bag
 
     def judge(self, covering: Covering, outside: Bits) -> None:
-        votes = by_class(covering.classes, covering.precisions, len(self.members))
-        add_votes(covering.premises, self.blocks, outside, votes, self.totals)
+        add_points(*covering, self.blocks, outside, self.totals)
         credit_conditions(covering, self.blocks, self.members, outside, self.credit)
         self.n_votes += unpack(outside, len(self.n_votes))
 
     def importances(self) -> Floats:
         n_columns = len(self.vocabulary.broad_from)
-        credit = np.bincount(self.vocabulary.columns, self.credit, n_columns).clip(0)
-        return credit / (credit.sum() or 1)
+        credit: Floats = np.bincount(self.vocabulary.columns, self.credit, n_columns).clip(0)
+        return credit / (float(credit.sum()) or 1.0)
 
     def best_sharpness(self, class_shares: Floats) -> float:
         """The sharpness with the least Brier score, drawn to 1 where few rows can judge it."""
@@ -131,13 +130,6 @@ def _urn(importances: Floats) -> Ints:
     times_average = importances * max(0, len(importances) - NARROW_TABLE)
     extra = np.rint(2 * (times_average - 3)).clip(0).astype(np.int64)
     return np.repeat(np.arange(len(importances)), 1 + extra)
-
-
-def by_class(classes: Codes, amounts: Floats, n_classes: int) -> Floats:
-    """Rules x classes: each rule's amount under its class, and 0 elsewhere."""
-    spread = np.zeros((len(classes), n_classes))
-    spread[np.arange(len(classes)), classes] = amounts
-    return spread
 
 
 def calibrated(totals: Floats, class_shares: Floats, sharpness: float) -> Floats:

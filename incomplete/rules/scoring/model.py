@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -13,13 +13,24 @@ from incomplete.relations import Relation
 from incomplete.relations.names import as_crisp
 from incomplete.rules.model import RuleModel
 from incomplete.rules.scoring.bins import Binned, bin_table
-from incomplete.rules.scoring.forest import by_class
+from incomplete.rules.scoring.points import add_points
 from incomplete.ruleset import RuleSet
-from incomplete.ruleset.matching import add_votes, every_row
+from incomplete.ruleset.matching import every_row
 from incomplete.table import Table, Target
 from incomplete.table.gaps import GAP_CODES, MISSING
 
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
+
+
+class Training(NamedTuple):
+    """What a fit starts from."""
+
+    table: Table
+    target: Target
+    relation: Relation
+    binned: Binned
+    class_weights: Floats
+    rng: np.random.Generator
 
 
 class ScoringModel(RuleModel):
@@ -45,25 +56,19 @@ class ScoringModel(RuleModel):
         class_weights = _class_weights(self.class_weight, target)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         self.attributes_, self.classes_ = table.attributes, target.classes
-        self._learn(binned, class_weights, rng, (table, target, relation))
+        self._learn(Training(table, target, relation, binned, class_weights, rng))
         return self
 
     def _check_parameters(self) -> None:
         raise NotImplementedError
 
-    def _learn(
-        self,
-        binned: Binned,
-        class_weights: Floats,
-        rng: np.random.Generator,
-        training: tuple[Table, Target, Relation],
-    ) -> None:
+    def _learn(self, training: Training) -> None:
         raise NotImplementedError
 
     def _keep_scorers(self, rules: RuleSet, table: Table, relation: Relation) -> None:
         """Keep the rules, adding a note on what gaps do."""
         self._keep_rules(rules, table, relation)
-        passing = self.passing_gaps_.any(axis=0)
+        passing = self.passing_gaps_.sum(axis=0) > 0
         kinds = [repr(gap) for gap, code in GAP_CODES.items() if passing[code]]
         if passing[MISSING]:
             failing = [repr(gap) for gap, code in GAP_CODES.items() if not passing[code]]
@@ -78,12 +83,12 @@ class ScoringModel(RuleModel):
 
     def _totals(self, table: Table, measure: str) -> Floats:
         """Rows x classes: the sums of a measure over the rules that match."""
-        amounts = self.rules_.measures[measure].to_numpy(np.float64)
-        votes = by_class(self.rule_classes_, amounts, len(self.classes_))
+        amounts = self.rules_.measures[measure].to_numpy(np.float64, copy=True)
+        premises = self.rules_.premises
         totals = np.zeros((table.n_rows, len(self.classes_)))
         for rows, blocks in self._blocks(table):
             everyone = every_row(rows.stop - rows.start)
-            add_votes(self.rules_.premises, blocks, everyone, votes, totals[rows])
+            add_points(premises, self.rule_classes_, amounts, blocks, everyone, totals[rows])
         return totals
 
 

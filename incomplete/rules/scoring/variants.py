@@ -39,7 +39,7 @@ def variants(binned: Binned, n_rows: int, rng: np.random.Generator) -> Bytes:
     cells, classes = binned.cells[rows], binned.classes[rows]
     sizes = np.bincount(classes)
     first, size = (np.cumsum(sizes) - sizes)[classes], sizes[classes]
-    complete = (binned.cells < binned.layout.sizes).all(axis=0)
+    complete = binned.cells.max(axis=0) < binned.layout.sizes
     for a, column in enumerate(binned.columns):
         lot, place = rng.random((2, n_rows))
         donors = np.where(lot < FROM_OWN_CLASS, first + place * size, place * n_rows)

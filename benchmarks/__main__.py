@@ -15,7 +15,7 @@ groups = sorted(
 print("| job | measured | target | |\n|---|---|---|---|")
 for choice in sys.argv[1:] or groups:
     group, _, only = choice.partition(":")
-    for name, job in vars(import_module(f"benchmarks.bench_{group}")).items():
+    for name, job in dict(vars(import_module(f"benchmarks.bench_{group}"))).items():
         if name.startswith("bench_") and only in ("", name.removeprefix("bench_")):
             try:
                 job()

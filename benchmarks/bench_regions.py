@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from benchmarks.harness import cross_validate, load, report, seconds
 from incomplete.clustering import FurthestPointClustering
 from incomplete.regions import max_gain_region, optimal_range
-from incomplete.trees import RegionTreeClassifier, RegionTreeRegressor
+from incomplete.trees import C45Classifier, RegionTreeClassifier, RegionTreeRegressor
 
 # Ten-fold results from Shinichi Morishita's lectures on data mining, University of Tokyo. His
 # credit-g is the table's all-numeric form.
@@ -45,6 +45,14 @@ def bench_accuracy():
     report("mean error, staircase", f"{means[-1]:.2f}")
     best = means[: len(FAMILIES)].min()
     report("mean error, best of the four published families", f"{best:.2f}", "< 19.5", best < 19.5)
+
+
+def bench_other_tables():
+    """Tables that played no part in the design of the trees."""
+    names = "heart-c credit-a hepatitis colic labor vote soybean breast-cancer"
+    for model in (RegionTreeClassifier(), RegionTreeClassifier("cut"), C45Classifier()):
+        error = np.mean([100 - cross_validate(model, *load(name))[0] for name in names.split()])
+        report(f"mean error on eight tables with gaps, {model}", f"{error:.1f}")
 
 
 def bench_abalone():

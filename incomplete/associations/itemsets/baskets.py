@@ -15,6 +15,7 @@ import pandas as pd
 from incomplete.associations.itemsets.rows import Frequencies
 from incomplete.errors import InputError, unknown_name
 from incomplete.kernels import Codes, Ints, Ragged, kernel
+from incomplete.kernels.bitset import ZERO
 from incomplete.ruleset import Condition, Contains
 from incomplete.table import Gap
 
@@ -56,7 +57,8 @@ class Baskets(NamedTuple):
         matrix = matrix.tocsr(copy=True)
         if np.isnan(matrix.data).any():
             raise InputError("A sparse matrix cannot hold gaps. Pass a table as a DataFrame.")
-        matrix.eliminate_zeros()
+        if not matrix.data.all():
+            matrix.eliminate_zeros()
         matrix.check_format()
         offsets, codes = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
         return cls._without_repeats(list(range(matrix.shape[1])), offsets, codes)
@@ -115,23 +117,24 @@ class BasketItems:
 @kernel
 def _drop_repeats(codes: Codes, offsets: Ints, counts: Ints) -> None:
     last_seen = np.zeros(len(counts), np.int64)
-    start = end = 0
+    start = end = ZERO
     for after in range(1, len(offsets)):
-        for at in range(start, offsets[after]):
-            code = codes[end] = codes[at]
-            if last_seen[code] != after:
-                last_seen[code] = after
-                counts[code] += 1
-                end += 1
-        start, offsets[after] = offsets[after], end
+        stop = np.uint64(offsets[after])
+        for at in range(start, stop):
+            code = np.uint32(codes[at])
+            is_new = last_seen[code] != after
+            codes[end], last_seen[code] = code, after
+            counts[code] += is_new
+            end += np.uint64(is_new)
+        start, offsets[after] = stop, end
 
 
 @kernel
 def _renumber(contents: Ragged, numbers: Codes, kept: Ragged) -> None:
-    end = 0
-    for row in range(len(contents.offsets) - 1):
-        for at in range(contents.offsets[row], contents.offsets[row + 1]):
-            number = numbers[contents.items[at]]
-            kept.items[end] = 2 * number
-            end += number >= 0
-        kept.offsets[row + 1] = end
+    (starts, codes), (offsets, entries), end = contents, kept, ZERO
+    for row in range(len(starts) - 1):
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            number = numbers[np.uint32(codes[at])]
+            entries[end] = 2 * number
+            end += np.uint64(number >= 0)
+        offsets[row + 1] = end

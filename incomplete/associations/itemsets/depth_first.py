@@ -125,23 +125,23 @@ def _take_holders(projection: Projection, item: int, gap_weight: float) -> Spans
     """The rows that may have the item, from the entry after it. All earlier items are done."""
     (entries, starts, stops, weights), (offsets, holders) = projection.rows, projection.holders
     held = holders[offsets[item] : offsets[item + 1]]
-    taken = np.empty((6, len(held)), np.int64)
-    places = np.zeros(_SORTED_LENGTHS + 2, np.int64)
+    found, taken = np.empty((3, len(held)), np.int64), np.empty((3, len(held)), np.int64)
     for at in range(len(held)):
         row = np.uint32(held[at] >> 1)
         starts[row] += 1
-        taken[3, at], taken[4, at] = starts[row], stops[row]
-        taken[5, at] = np.int64(weights[row] * (gap_weight if held[at] & 1 else 1.0))
-    # In order of length, so that the processor can foresee where each row ends.
+        found[0, at], found[1, at] = starts[row], stops[row]
+        found[2, at] = np.int64(weights[row] * (gap_weight if held[at] & 1 else 1.0))
+    # Sorted by length, so that the processor can foresee where each row ends.
+    firsts = np.zeros(_SORTED_LENGTHS + 2, np.int64)
     for at in range(len(held)):
-        places[min(taken[4, at] - taken[3, at], _SORTED_LENGTHS) + 1] += 1
-    for length in range(1, len(places)):
-        places[length] += places[length - 1]
+        firsts[np.uint64(min(found[1, at] - found[0, at], _SORTED_LENGTHS) + 1)] += 1
+    for length in range(1, len(firsts)):
+        firsts[length] += firsts[length - 1]
     for at in range(len(held)):
-        length = min(taken[4, at] - taken[3, at], _SORTED_LENGTHS)
-        for field in range(3):
-            taken[field, places[length]] = taken[3 + field, at]
-        places[length] += 1
+        bucket = np.uint64(min(found[1, at] - found[0, at], _SORTED_LENGTHS))
+        to = np.uint64(firsts[bucket])
+        taken[0, to], taken[1, to], taken[2, to] = found[0, at], found[1, at], found[2, at]
+        firsts[bucket] += 1
     return Spans(entries, taken[0], taken[1], taken[2])
 
 

@@ -50,9 +50,13 @@ def search_masks(rows: Spans, places: Codes, family: Family, job: Job, tree: Tre
         end = _select(masks, bounds[depth], start, item, others, job.gap_weights[items[item]])
         first, frequent, length = tree.state[SIZE], ZERO, family.length + depth + 1
         while others:
-            other = lowest_bit(others)
-            others &= others - ONE
-            weight = _weigh(masks, start, end, other, job.gap_weights[items[other]])
+            other, surely, perhaps = lowest_bit(others), 0, 0
+            wanted, others = bit(other), others & (others - ONE)
+            for row in range(np.uint64(start), np.uint64(end)):  # a call here would double the time
+                weight = masks.weights[row]
+                surely += weight if masks.sure[row] & wanted else 0
+                perhaps += weight if masks.missing[row] & wanted else 0
+            weight = surely + int(perhaps * job.gap_weights[items[other]])
             if weight >= job.least and add_node(tree, node, items[other], length, weight):
                 frequent |= bit(other)
         if frequent & (frequent - ONE) and length < job.max_length:
@@ -107,17 +111,6 @@ def _select(masks: Masks, start: int, end: int, item: int, others: np.uint64, sh
         weights[out] = np.int64(weight * (share if may & wanted else 1.0))
         out += np.uint64((has | may) & others != ZERO)
     return np.int64(out)  # type: ignore[return-value]
-
-
-@kernel
-def _weigh(masks: Masks, start: int, end: int, item: int, share: float) -> int:
-    sure, missing, weights = masks
-    wanted, surely, perhaps = bit(item), 0, 0
-    for row in range(np.uint64(start), np.uint64(end)):
-        weight = weights[row]
-        surely += weight if sure[row] & wanted else 0
-        perhaps += weight if missing[row] & wanted else 0
-    return surely + int(perhaps * share)
 
 
 @kernel

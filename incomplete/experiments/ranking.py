@@ -49,8 +49,7 @@ class Ranking:
 
     References
     ----------
-    Demšar (2006), Statistical comparisons of classifiers over multiple data sets. Benavoli,
-    Corani and Mangili (2016), Should we really use post-hoc tests based on mean-ranks?
+    Demšar (2006), Statistical comparisons of classifiers over multiple data sets.
     """
 
     def __init__(self, scores: pd.DataFrame, results: Mapping[str, Comparison] | None = None):

@@ -136,7 +136,7 @@ def test_the_worth_of_a_box_on_mixed_columns_is_that_of_its_rows(seed):
 def test_the_weights_minimise_the_penalised_log_loss():
     _, binned = mixed(0, 300)
     wanted = binned.weights * (binned.classes == np.arange(3)[:, None])
-    card = Scorecard(Search(binned.cells, binned.layout, 3), wanted, 1)
+    card = Scorecard(Search(binned.cells, binned.layout, 3), wanted, 0.4)
     card.choose_rules(6)
     card.weigh_rules(wanted)
     scores = np.tile(card.bases[:, None], len(binned.cells))

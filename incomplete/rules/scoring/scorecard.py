@@ -9,7 +9,7 @@ from incomplete.kernels import Floats, Ints, kernel
 from incomplete.rules.scoring.boxes import RIDGE, Box, Goal, Search
 
 RULE_PRICE = 0.1  # times the root of the rows' weight, in the units of the log loss
-CONDITION_PRICE = 0.1  # as a share of a rule's
+CONDITION_PRICE = 0.25  # as a share of a rule's
 BASE_RIDGE = 0.01
 STRONGEST_PULL = 2.5  # of the ridge; more would make a sure rule worth saying twice
 LONGEST_STEP, SETTLED, MOST_SWEEPS = 1.5, 0.1, 10

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.base import ClassifierMixin, clone
 
-from incomplete import DataWarning, InputError, datasets, ensembles, rules, trees
+from incomplete import DataWarning, Gap, InputError, datasets, ensembles, rules, trees
 from tests.mixed import mixed_table
 
 CLASSIFIERS = [
@@ -84,3 +84,10 @@ def test_rows_without_a_class_change_nothing(model):
 def test_a_numeric_target_is_refused(model):
     with pytest.raises(InputError, match="continuous"):
         model.fit([[1], [2]], [0.5, 1.5])
+
+
+@pytest.mark.parametrize("values", [[1, 3], ["u", "v"]])
+def test_not_applicable_can_tell_the_class(model, values):
+    X = pd.DataFrame({"a": [*values, Gap.NOT_APPLICABLE] * 20})
+    y = ["p", "q", "r"] * 20
+    assert model.fit(X, y).predict(X).tolist() == y

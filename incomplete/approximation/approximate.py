@@ -146,7 +146,7 @@ def why_empty(table: Table, target: Target, lower: Bools, reached: Bools) -> tup
         return ()
     names = listing(target.labels[k] for k in empty)
     blank = np.flatnonzero(table.missing.all(axis=0))
-    culprits = [row for row in blank if reached[:, target.codes[row]].all()]
+    culprits = [row for row in blank.tolist() if reached[:, target.codes[row]].all()]
     cause = "each of their rows is related to a row of another class"
     if culprits:
         cause = (

@@ -70,7 +70,7 @@ class Conflicts:
         found = self._neighbourhoods(columns, rows)
         sizes = found.by_group(self._weights[rows])
         counts = np.zeros_like(sizes)
-        for x, y, degrees in found.pairs(watched.any(axis=1)):
+        for x, y, degrees in found.pairs(np.asarray(watched.any(axis=1))):
             add_along(x, y, degrees, sizes, counts)
             if copies[np.einsum("ij,ij->i", counts[found.groups], watched) > allowed].sum() > spare:
                 return True

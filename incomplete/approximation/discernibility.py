@@ -38,7 +38,7 @@ def discerning_sets(conflicts: Conflicts) -> Bools:
     entries, size = np.empty(MOST_ENTRIES, np.uint64), 0
     last = np.full(n_columns, -1)
     for x in np.flatnonzero(conflicts.watched.any(axis=1)):
-        for a in np.flatnonzero(symbols[:, x] != last):
+        for a in np.flatnonzero(symbols[:, x] != last).tolist():
             near = conflicts.parts[a].neighbours_of(symbols[a, x])
             _rewrite(differences, a, symbols[a], near)
         last = symbols[:, x]

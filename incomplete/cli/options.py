@@ -22,9 +22,14 @@ def relation_with(name: str, settings: list[str] | None) -> "Relation":
     from dataclasses import fields, replace
 
     from incomplete.relations.names import as_relation
+    from incomplete.table import Gap
 
     relation: Any = as_relation(name)
-    return replace(relation, **parsed(settings, [f.name for f in fields(relation)]))  # type: ignore[no-any-return]
+    values = parsed(settings, [f.name for f in fields(relation)])
+    if "missing" in values:  # a kind of gap, such as do-not-care
+        kind = str(values["missing"]).upper().replace("-", "_")
+        values["missing"] = Gap.__members__.get(kind, values["missing"])
+    return replace(relation, **values)  # type: ignore[no-any-return]
 
 
 def parsed(settings: list[str] | None, known: list[str]) -> dict[str, Any]:
@@ -46,7 +51,8 @@ def parsed(settings: list[str] | None, known: list[str]) -> dict[str, Any]:
                 else InputError("There is nothing to --set.")
             )
         try:
-            values[name] = literal_eval(text.capitalize() if text in ("true", "false") else text)
-        except (ValueError, SyntaxError):
+            is_word = text.lower() in ("true", "false", "none")
+            values[name] = literal_eval(text.capitalize() if is_word else text)
+        except (ValueError, SyntaxError, TypeError):
             values[name] = text
     return values

@@ -1,17 +1,41 @@
-"""A saved model remembers how its table was read, so that `predict` reads new ones alike."""
+"""Fitting, saving and loading. A model remembers how its table was read, for `predict`."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from incomplete.cli.source import Source
 from incomplete.cli.terminal import note
+from incomplete.errors import InputError
+
+if TYPE_CHECKING:
+    from incomplete.io import Dataset
 
 SavePath = Annotated[
     Path | None, Option("--save", metavar="MODEL.json", help="Save the model, for predict.")
 ]
+
+
+def check_outputs(source: Source, save: Path | None, option: str, other: Path | None) -> None:
+    """Refuse to write the model or another file over the input, or over each other."""
+    source.check_output(other)
+    source.check_output(save)
+    if save and other and save.resolve() == other.resolve():
+        raise InputError(f"{option} and --save name the same file.")
+
+
+def fit_model(model: Any, data: "Dataset") -> None:
+    """Fit with the file's row weights, if it has any."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    weighs = data.weights is not None and has_fit_parameter(model, "sample_weight")
+    model.fit(data.X, data.y, **({"sample_weight": data.weights} if weighs else {}))
+    if weighs:
+        note("The model was learnt with the rows' weights.")
+    elif data.weights is not None:
+        note(f"{type(model).__name__} cannot weigh rows, so each counted once. The default can.")
 
 
 def save_model(model: Any, path: Path | None, source: Source) -> None:

@@ -46,7 +46,7 @@ class PartsClassifier(TableClassifier):
     random_state: Any
     estimators_: list[Any]
     class_shares_: Floats
-    numbering_: Numbering | None  # for members that take nothing but numbers
+    numbering_: Numbering | None = None  # for members that take nothing but numbers
 
     def predict_proba(self, X: Any) -> Floats:
         """Rows x classes, in the order of `classes_`."""

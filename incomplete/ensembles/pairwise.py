@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
 
 from incomplete.ensembles.members import (
     NO_ANSWER,
@@ -73,6 +74,8 @@ class PairwiseClassifier(PartsClassifier):
     n2-classifier. The formulas are reconstructed, and the inner cross-validation is our choice.
     """
 
+    precisions_: Floats  # `credibility_` as an array
+
     def __init__(
         self,
         estimator: Any = None,
@@ -102,15 +105,23 @@ class PairwiseClassifier(PartsClassifier):
             delayed(_fit_pair)(base, rows.take(part), target.take(part), folds[part])
             for part in parts
         )
-        table = np.full((target.n_classes, target.n_classes), np.nan)
+        table = np.zeros((target.n_classes, target.n_classes))
         for (i, j), (_, precisions) in zip(pairs, fitted, strict=True):
             table[i, j], table[j, i] = precisions[i], precisions[j]
-        self.credibility_ = pd.DataFrame(
-            table, pd.Index(target.labels, name="answer"), pd.Index(target.labels, name="against")
-        )
-        self.pairs_ = list(combinations(target.labels, 2))
+        self.precisions_ = table
         self.estimators_ = [model for model, _ in fitted]
         return self
+
+    @property
+    def credibility_(self) -> pd.DataFrame:
+        check_is_fitted(self, "precisions_")
+        axes = (pd.Index(self.classes_, name=name) for name in ("answer", "against"))
+        return pd.DataFrame(self.precisions_, *axes).mask(np.eye(len(self.classes_), dtype=bool))
+
+    @property
+    def pairs_(self) -> list[tuple[Any, Any]]:
+        check_is_fitted(self, "precisions_")
+        return list(combinations(self.classes_.tolist(), 2))
 
     def support(self, X: Any) -> Floats:
         """Rows x classes: the summed credibility of the answers for each class."""
@@ -129,7 +140,7 @@ class PairwiseClassifier(PartsClassifier):
     def _support(self, rows: Rows) -> Floats:
         labels = self.classes_.tolist()
         by_pair = (answers(model, rows, labels) for model in self.estimators_)
-        return weigh_answers(by_pair, self.credibility_.to_numpy(), rows.table.n_rows)
+        return weigh_answers(by_pair, self.precisions_, rows.table.n_rows)
 
 
 def credibility(said: Ints, truth: Codes, n_classes: int) -> Floats:

@@ -38,7 +38,7 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     if module not in _fingerprints:
         parts = [inspect.getsource(inspect.getmodule(function) or function)]
         for value in function.__globals__.values():
-            if is_jitted(value):  # type: ignore[no-untyped-call]
+            if is_jitted(value):
                 parts.append(value.py_func.__qualname__)
             elif isinstance(value, Number):
                 parts.append(repr(value))

@@ -63,6 +63,12 @@ class Relation(ABC):
     reducts_preserve: ClassVar[str] = "lower"
     """What a reduct keeps unless told otherwise: see `find_reduct`."""
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # The promise is about one `relates`, so a subclass with another must make it anew.
+        if "relates" in vars(cls) and "by_equality" not in vars(cls):
+            cls.by_equality = False
+
     @abstractmethod
     def relates(self, x: Cells, y: Cells) -> NDArray[Any]:
         """Whether, or to what degree, cell `y` is in the neighbourhood of cell `x`."""
@@ -127,7 +133,7 @@ class Relation(ABC):
     def dense(self, table: Table, classes: Codes | None = None) -> NDArray[Any]:
         """`matrix` on an encoded table."""
         found = self.neighbourhoods(table, classes)
-        degrees = np.zeros((found.n_groups,) * 2, np.float64 if self.graded else np.bool_)
+        degrees: NDArray[Any] = np.zeros((found.n_groups,) * 2, float if self.graded else bool)
         for x, y, degree in found.pairs():
             degrees[x, y] = degree
         degrees = degrees[np.ix_(found.groups, found.groups)]
@@ -219,7 +225,17 @@ class Relation(ABC):
     def degrees(self, attribute: Attribute, column: Codes, x: Codes, y: Codes) -> Floats:
         """`relates` on two arrays of codes, with not-applicable cells taken care of."""
         degrees = self.relates(Cells(attribute, x, column), Cells(attribute, y, column))
-        return np.where((x == NOT_APPLICABLE) | (y == NOT_APPLICABLE), x == y, degrees)
+        degrees = np.where((x == NOT_APPLICABLE) | (y == NOT_APPLICABLE), x == y, degrees)
+        if degrees.dtype == np.bool_:
+            return degrees
+        fit = (degrees >= 0) & (degrees <= 1) if self.graded else (degrees == 0) | (degrees == 1)
+        if not fit.all():
+            wanted = "degrees from 0 to 1" if self.graded else "True or False, or set graded = True"
+            raise InputError(
+                f"{self!r} gives {degrees[~fit][0]} for two cells of {attribute.name!r}. For gaps "
+                f"too, it must give {wanted}."
+            )
+        return degrees if self.graded else degrees == 1
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"

@@ -25,7 +25,7 @@ class Cells:
 
     @property
     def missing(self) -> Bools:
-        return (self.code < 0) & (self.code != NOT_APPLICABLE)
+        return (self.code < 0) & np.not_equal(self.code, NOT_APPLICABLE)
 
     @property
     def number(self) -> Floats:

@@ -40,6 +40,8 @@ class Characteristic(Relation):
     by_equality = True
 
     def __post_init__(self) -> None:
+        if not isinstance(self.columns, Mapping):
+            raise InputError(f"columns must be a dict of names to Gaps, not {self.columns!r}.")
         for gap in (self.missing, *self.columns.values()):
             if gap not in _READINGS:
                 raise InputError(f"A gap can be read as one of {_READINGS}, not as {gap!r}.")
@@ -49,7 +51,8 @@ class Characteristic(Relation):
             table.position(name)
 
     def relates(self, x: Cells, y: Cells) -> Bools:
-        return x.missing | x.equals(y) | (y.missing & (self._read(y.attribute, y.code) != LOST))
+        lost: Bools = self._read(y.attribute, y.code) == LOST
+        return x.missing | x.equals(y) | (y.missing & ~lost)
 
     def on_attribute(
         self, attribute: Attribute, codes: Codes, classes: Codes | None

@@ -4,16 +4,16 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array
+from scipy.sparse import block_diag, csr_array, vstack
 
 from incomplete.approximation.graded import products
 from incomplete.kernels import Codes, Floats, Ints, kernel
 from incomplete.relations import Relation
 from incomplete.relations.cells import AttributeRelation
 from incomplete.relations.neighbourhoods import Neighbourhoods
-from incomplete.ruleset import Condition, IsTerm, OneOf
+from incomplete.ruleset import Condition, IsGap, IsTerm, OneOf
 from incomplete.table import Attribute, Kind, Table, Target
-from incomplete.table.gaps import N_GAP_CODES
+from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
 from incomplete.table.terms import Term, bends_of, with_unions
 
 Premise = tuple[int, ...]  # positions in `Supports.conditions`
@@ -40,10 +40,7 @@ class Supports:
         self.table, self.target, self._relation, self._terms = table, target, relation, terms
         self.conditions: list[Condition] = []
         self._symbols, self._fractions = np.empty_like(table.codes), np.zeros(table.codes.shape)
-        blocks = [
-            self._add_terms(a) if attribute.is_numeric else self._add_values(a)
-            for a, attribute in enumerate(table.attributes)
-        ]
+        blocks = [self._add_conditions(a) for a in range(table.n_attributes)]
         self._degrees = csr_array(block_diag(blocks))  # conditions x symbols
         self._starts = np.cumsum([0] + [block.shape[1] for block in blocks])
         self.columns = np.repeat(np.arange(len(blocks)), [block.shape[0] for block in blocks])
@@ -92,8 +89,19 @@ class Supports:
     def proposal(self, row: int) -> Premise:
         """The conditions that state a row's known values, a number as its best term."""
         codes = self._by_terms.codes[:, row]
-        known = np.flatnonzero(codes >= 0)
-        return tuple((np.searchsorted(self.columns, known) + codes[known]).tolist())
+        stated = np.flatnonzero((codes >= 0) | (codes == NOT_APPLICABLE))
+        first, stop = np.searchsorted(self.columns, [stated, stated + 1])
+        return tuple(np.where(codes[stated] >= 0, first + codes[stated], stop - 1).tolist())
+
+    def _add_conditions(self, a: int) -> csr_array:
+        """Add a column's conditions, and give their degrees. The last may be "not applicable"."""
+        attribute = self.table.attributes[a]
+        degrees = self._add_terms(a) if attribute.is_numeric else self._add_values(a)
+        symbols = self._symbols[a, self.table.codes[a] == NOT_APPLICABLE]
+        if len(symbols) == 0:
+            return degrees
+        self.conditions.append(IsGap(attribute.name, "not applicable"))
+        return csr_array(vstack([degrees, csr_array(np.eye(1, degrees.shape[1], symbols[0]))]))
 
     def _add_values(self, a: int) -> csr_array:
         """Add the conditions of a column of categories, and give their degrees by symbol."""

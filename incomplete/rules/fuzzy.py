@@ -21,7 +21,7 @@ from incomplete.rules.fuzzy_shortening import (
     shortened,
 )
 from incomplete.rules.model import RuleModel
-from incomplete.ruleset import IsTerm, OneOf, RuleSet
+from incomplete.ruleset import IsGap, IsTerm, OneOf, RuleSet
 from incomplete.table import Table
 from incomplete.table.terms import Term, TermChoice, terms_of
 
@@ -199,7 +199,7 @@ class FuzzyRuleClassifier(RuleModel):
         met_by: list[list[int]] = []
         degrees = [np.zeros(0)]
         for condition in self.rules_.conditions:
-            if isinstance(condition, IsTerm) or condition not in positions:
+            if not isinstance(condition, OneOf) or condition not in positions:
                 met_by.append([])
                 continue
             codes = symbol_codes(supports.table.column(condition.columns[0])[0])
@@ -213,6 +213,8 @@ class FuzzyRuleClassifier(RuleModel):
         condition = self.rules_.conditions[c]
         if isinstance(condition, IsTerm):
             return condition.degrees(table)
+        if isinstance(condition, IsGap):
+            return condition.sure(table).astype(np.float64)
         attribute, codes = table.column(condition.columns[0])
         by_code = attribute.lookup(np.zeros(attribute.n_levels), 0.0)
         by_code[self.met_by_.at(c)] = self.met_degrees_[slice(*self.met_by_.offsets[c : c + 2])]
@@ -229,7 +231,7 @@ class FuzzyRuleClassifier(RuleModel):
             informed = np.zeros(support.shape, np.bool_)
             for rule, c in zip(premises.owners.tolist(), premises.items.tolist(), strict=True):
                 support[rule] *= meets[c]
-                informed[rule] |= part.known[part.position(conditions[c].columns[0])]
+                informed[rule] |= ~part.missing[part.position(conditions[c].columns[0])]
             yield rows, support, informed & (support > 0)
 
     def _best_rules(self, table: Table) -> tuple[Floats, Ints]:

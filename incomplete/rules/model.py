@@ -61,7 +61,7 @@ class RuleModel(TableClassifier):
         """For each run of rows, the rows that pass each of `rules_.conditions`."""
         conditions, tests = self.rules_.conditions, self.rules_.premises.items
         used = np.flatnonzero(np.bincount(tests, minlength=len(conditions))).tolist()
-        lenient = self.passing_gaps_.any(axis=1).tolist()
+        lenient = np.asarray(self.passing_gaps_.any(axis=1)).tolist()
         for rows in row_chunks(table.n_rows, len(conditions), len(tests)):
             part = table if rows == slice(0, table.n_rows) else table.take(rows)
             passes = np.zeros((len(conditions), part.n_rows), np.bool_)
@@ -98,7 +98,7 @@ class RuleModel(TableClassifier):
     def _could_change(self, table: Table, best: Ints) -> list[list[Hashable]]:
         """Fill each gap in turn with each value that the rules tell apart, and predict again."""
         decisive: list[list[Hashable]] = [[] for _ in range(table.n_rows)]
-        for a in np.flatnonzero(table.missing.any(axis=1)):
+        for a in np.flatnonzero(table.missing.any(axis=1)).tolist():
             values = self._telling_values(a)
             gaps = np.flatnonzero(table.missing[a])
             attributes = (*table.attributes[:a], self.attributes_[a], *table.attributes[a + 1 :])

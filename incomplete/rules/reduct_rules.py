@@ -20,6 +20,7 @@ from incomplete.rules.voting import VotingModel
 from incomplete.ruleset import Between, Condition, OneOf
 from incomplete.ruleset.matching import count_matches
 from incomplete.table import Table, Target
+from incomplete.table.cuts import Method
 from incomplete.table.discretisation import cuts_of, discretise
 
 # Limits on rules, and on work in words visited: about a second, and about a minute.
@@ -72,7 +73,7 @@ class ReductRuleClassifier(VotingModel):
         rules: str | float = "auto",
         max_length: int | str | None = "auto",
         min_support: int = 1,
-        discretiser: str = "mdl",
+        discretiser: Method = "mdl",
         n_bins: int = 5,
         specificity: bool = False,
         sharpness: float = 4,
@@ -157,7 +158,7 @@ def _class_aims(concepts: Concepts, goals: Bools) -> list[Aim]:
 def _generalised_aims(concepts: Concepts) -> list[Aim]:
     decisions, decision_of = np.unique(concepts.counts > 0, axis=0, return_inverse=True)
     return [
-        (classes, decision_of.ravel() == d, ~concepts.members[:, classes].any(axis=1))
+        (classes, decision_of.ravel() == d, np.asarray(~concepts.members[:, classes].any(axis=1)))
         for d, classes in enumerate(decisions)
     ]
 

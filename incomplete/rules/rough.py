@@ -87,11 +87,12 @@ def goals_of(
 def informative_rows(table: Table, relation: Relation) -> tuple[Bools, list[str]]:
     """Leave out rows with nothing known, unless a gap is a value. One such row is related to all
     others, and would leave no rule of another class certain."""
-    blank = table.missing.all(axis=0)
+    blank = np.asarray(table.missing.all(axis=0))
     if blank.any() and not blank.all():
         a = int(table.known.any(axis=1).argmax())
         attribute, codes = table.attributes[a], table.codes[a]
-        gap, values = (Cells(attribute, each, codes) for each in (np.int32([MISSING]), codes))
+        gap = Cells(attribute, np.array([MISSING], np.int32), codes)
+        values = Cells(attribute, codes, codes)
         if np.all(relation.relates(gap, values) | ~values.known):
             rows = counted(int(blank.sum()), "row")
             return ~blank, [

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from incomplete.errors import check_number
+from incomplete.errors import check_choice, check_number
 from incomplete.kernels import Bools, Floats, Ragged, kernel
 from incomplete.kernels.bitset import unpack
 from incomplete.kernels.grouping import group_rows
@@ -40,6 +40,7 @@ class VotingModel(RuleModel):
 
     def _fit_table(self, table: Table, target: Target) -> Self:
         check_number("sharpness", self.sharpness, 1)
+        check_choice("specificity", self.specificity, (True, False))
         self.attributes_, self.classes_ = table.attributes, target.classes
         self.class_shares_ = target.sizes / target.sizes.sum()
         self._induce(table.compact(), target)

@@ -50,7 +50,8 @@ class ValueCondition(Condition):
         return attribute.lookup(self.holds(attribute), False).take(codes)
 
     def possible(self, table: Table) -> Bools:
-        return self.sure(table) | table.missing[table.position(self.column)]
+        missing: Bools = table.missing[table.position(self.column)]
+        return self.sure(table) | missing
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,8 @@ class IsGap(Condition):
         _, codes = table.column(self.column)
         if self.state == "known":
             return codes >= 0
-        return (codes < 0) & ((codes == NOT_APPLICABLE) == (self.state == "not applicable"))
+        inapplicable: Bools = codes == NOT_APPLICABLE
+        return inapplicable if self.state == "not applicable" else (codes < 0) & ~inapplicable
 
     def possible(self, table: Table) -> Bools:
         return self.sure(table)

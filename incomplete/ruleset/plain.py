@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
+from datetime import timedelta, timezone, tzinfo
 from math import isfinite
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -45,8 +45,7 @@ class Codec:
         if isinstance(value, RuleSet):
             return {"type": "RuleSet", **self._write_rules(value)}
         if self._records.get(type(value).__name__) is type(value):
-            names = [f.name for f in fields(value)] if is_dataclass(value) else value._fields
-            return self._tagged(type(value).__name__, **{n: getattr(value, n) for n in names})
+            return self._tagged(type(value).__name__, **_fields_of(value))
         if isinstance(value, tuple | list):
             return [self.write(each) for each in value]
         if isinstance(value, Mapping):
@@ -82,8 +81,10 @@ class Codec:
             return self._tagged("Timedelta", value=value.isoformat())
         if isinstance(value, pd.Interval):
             return self._tagged("Interval", left=value.left, right=value.right, closed=value.closed)
-        if isinstance(value, ZoneInfo):
-            return value.key
+        if isinstance(value, tzinfo):  # times are kept in UTC, so a zone only says how they print
+            return getattr(value, "key", None) or str(
+                timezone(value.utcoffset(None) or timedelta())
+            )
         return show(value)  # a cell that is spelt the same will match it
 
     def _write_array(self, array: Any) -> dict[str, Any]:
@@ -114,14 +115,21 @@ class Codec:
             "measures": self.write(measures),
             "shown": rules.shown,
             "notes": rules.notes,
+            **({"out_of": rules.out_of} if rules.out_of else {}),
         }
+
+
+def _fields_of(record: Any) -> dict[str, Any]:
+    """Of a NamedTuple or a dataclass."""
+    names = getattr(record, "_fields", None) or [each.name for each in fields(record)]
+    return {name: getattr(record, name) for name in names}
 
 
 def _rules(numbers: Any, premises: Any, conclusions: Any, measures: Any, **rest: Any) -> RuleSet:
     return RuleSet(
         premises=Ragged.from_lists(premises),
         conclusions=Ragged.from_lists(conclusions),
-        measures=pd.DataFrame(measures, pd.Index(numbers, np.int64, name="rule")),
+        measures=pd.DataFrame(measures, pd.Index(numbers, dtype=np.int64, name="rule")),
         **rest,
     )
 

@@ -23,7 +23,7 @@ from incomplete.ruleset.matching import (
 )
 from incomplete.table import Table, as_frame, encode
 from incomplete.table.encoding import columns_named
-from incomplete.table.target import as_series
+from incomplete.table.target import as_series, labelled_rows
 
 COUNTS = ("sure", "sure_right", "possible", "possible_right")
 MOST_PRINTED = 50
@@ -60,6 +60,7 @@ class RuleSet:
     title: str = ""  # how the rules were found
     shown: tuple[str, ...] = ()  # the measures that print, beside the counts
     notes: tuple[str, ...] = ()  # printed below: how to apply the rules, and what was set aside
+    out_of: int = 0  # if these rules were taken from a larger set, the size of that
 
     def __post_init__(self) -> None:
         for side in (self.premises, self.conclusions):
@@ -106,6 +107,8 @@ class RuleSet:
     def __getitem__(self, key: slice | Sequence[int] | Ints | Bools | pd.Series) -> Self: ...
     def __getitem__(self, key: Any) -> Rule | Self:
         """A rule by its position, or the rules at a slice, a list of positions or a mask."""
+        if isinstance(key, pd.Series) and key.index.name == "rule" and key.dtype.kind == "b":
+            key = key.loc[self.measures.index]  # it may come from these rules in another order
         positions = np.arange(len(self))[key]
         if np.ndim(positions) == 0:
             return next(iter(self[[positions]]))
@@ -114,6 +117,7 @@ class RuleSet:
             premises=self.premises.take(positions),
             conclusions=self.conclusions.take(positions),
             measures=self.measures.take(positions),
+            out_of=self.out_of or (len(self) if len(positions) < len(self) else 0),
         )
 
     def sort(self, by: str | Sequence[str], ascending: bool = False) -> Self:
@@ -149,13 +153,16 @@ class RuleSet:
     def score(self, X: Any, y: Any = None) -> Self:
         """The same rules with their four counts taken on other rows. Other measures are kept.
 
-        `y` holds the column that the rules conclude about, if `X` does not.
+        `y` holds the column that the rules conclude about, if `X` does not. As in fitting, rows
+        where it is missing are left out.
         """
         frame = as_frame(X)
         concluded = self.side(self.conclusions)[0]
         outcomes = frame
         if y is not None and concluded:
-            outcomes = as_series(y, len(frame)).to_frame(concluded[0].columns[0])
+            column = as_series(y, len(frame))
+            labelled = labelled_rows(column)
+            frame, outcomes = frame[labelled], column[labelled].to_frame(concluded[0].columns[0])
         return self.count_rows(
             _encode_for(self.side(self.premises)[0], frame), _encode_for(concluded, outcomes)
         )
@@ -225,7 +232,7 @@ class RuleSet:
         for number, rule in zip(self.measures.index, self, strict=True):
             rows.append([number, self.describe(rule), *(_rounded(rule.measures[n]) for n in names)])
         table = latex.tabular(rows, r"rp{0.4\linewidth}" + "r" * len(names), "longtable")
-        return "\n\n".join([table, *map(latex.escape, self.notes)]) + "\n"
+        return "\n\n".join([table, *map(latex.escape, self._footnotes(len(self)))]) + "\n"
 
     def to_sql(self, table: str = "data") -> str:
         """A query that adds a column a rule to `table`: 1 where the row surely matches, else 0."""
@@ -250,10 +257,14 @@ class RuleSet:
         return f"<p>{escape(self._heading())}</p>{rules}{notes}"
 
     def _heading(self) -> str:
-        return counted(len(self), "rule") + (f": {self.title}" if self.title else "")
+        size = counted(self.out_of or len(self), "rule")
+        size = f"{len(self):,} of {size}" if self.out_of else size
+        return size + (f": {self.title}" if self.title else "")
 
     def _footnotes(self, n_printed: int) -> list[str]:
         cut = [f"... and {len(self) - n_printed:,} more."] if n_printed < len(self) else []
+        if self.out_of and self.notes:
+            cut.append(f"This is only a part. The notes below are about all {self.out_of:,} rules.")
         return [*cut, *self.notes]
 
     def _figures(self, measures: dict[str, Any]) -> str:

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incomplete import rules, trees
+from incomplete import ensembles, rules, trees
+from incomplete.ensembles.templates import Templates
 from incomplete.errors import InputError
 from incomplete.kernels import Ragged
 from incomplete.ruleset import Condition, OneOf, RuleSet
 from incomplete.table import Attribute, Kind
+from incomplete.table.estimator import TableClassifier
 from incomplete.table.gaps import N_GAP_CODES
 
 
@@ -35,6 +37,7 @@ _VOTING = {
     "class_shares_": _SHARES,
 }
 _SCORING = {**_RULES, "rule_classes_": Array(np.int32, ("rules",), below="classes")}
+_PARTS = {**_CLASSIFIER, "class_shares_": _SHARES, "estimators_": tuple}
 
 LAYOUTS: dict[type, dict[str, Any]] = {
     rules.LEM2Classifier: _VOTING,
@@ -63,6 +66,15 @@ LAYOUTS: dict[type, dict[str, Any]] = {
     trees.C45Classifier: {**_CLASSIFIER, "tree_": trees.Tree},
     trees.RegionTreeClassifier: {**_CLASSIFIER, "tree_": trees.Tree},
     trees.RegionTreeRegressor: {**_COLUMNS, "tree_": trees.Tree},
+    ensembles.PairwiseClassifier: {
+        **_PARTS,
+        "precisions_": Array(np.float64, ("classes", "classes")),
+    },
+    ensembles.DecompositionClassifier: {
+        **_PARTS,
+        "cover_": Templates,
+        "combiner_": TableClassifier | None,
+    },
 }
 
 
@@ -77,6 +89,11 @@ def check_state(layout: dict[str, Any], state: dict[str, Any]) -> None:
     if "rules_" in state:
         sizes |= {"rules": len(state["rules_"]), "conditions": len(state["rules_"].conditions)}
         _check_rules(state["rules_"])
+    if "cover_" in state:
+        columns, *counts = state["cover_"]
+        n = len(state["estimators_"])
+        _require(columns.dtype == np.bool_ and columns.shape == (n, sizes["columns"]), "templates")
+        _require(all(each.shape == (n,) for each in counts), "templates")
     for name, expected in layout.items():
         part = state[name]
         if isinstance(expected, Array):

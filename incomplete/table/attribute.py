@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from incomplete.errors import InputError
 from incomplete.kernels import Floats
 from incomplete.table.gaps import N_GAP_CODES
 
@@ -52,6 +53,11 @@ class Attribute:
         return self.kind is Kind.NUMERIC or self.kind is Kind.ORDINAL
 
     @cached_property
+    def measure(self) -> str:
+        """What a numeric column holds, in words. Different measures cannot be compared."""
+        return _measure(self.levels.dtype.kind, self.timezone)
+
+    @cached_property
     def numbers(self) -> Floats:
         """The levels as floats: times in seconds, and categories as their codes."""
         if not self.is_numeric:
@@ -86,9 +92,16 @@ class Attribute:
 
     def rank(self, value: Any, inclusive: bool = False) -> int:
         """How many numeric levels are below `value` or, if `inclusive`, not above it."""
+        given, kind = value, "f"
         if isinstance(value, pd.Timestamp | pd.Timedelta):
             value = value.to_numpy()
-        elif isinstance(value, float) and self.levels.dtype.kind == "i" and abs(value) < 2**62:
+            kind = value.dtype.kind
+        if _measure(kind, getattr(given, "tzinfo", None)) != self.measure:
+            raise InputError(
+                f"Column {self.name!r} holds {self.measure}, which cannot be compared with "
+                f"{show(given)}."
+            )
+        if isinstance(value, float) and self.levels.dtype.kind == "i" and abs(value) < 2**62:
             value = floor(value) if inclusive else ceil(value)  # or every level would be converted
         return int(self.levels.searchsorted(value, "right" if inclusive else "left"))
 
@@ -111,7 +124,7 @@ class Attribute:
         middle = low / 2 + high / 2
         for digits in (6, 12, 17):
             cut = float(f"{middle:.{digits}g}")
-            if low < cut <= high and abs(cut - middle) <= (high - low) / 1000 and cut < 2**53:
+            if low < cut <= high and abs(cut - middle) <= (high - low) / 1000 and abs(cut) < 2**53:
                 return cut
         return high
 
@@ -124,6 +137,12 @@ class Attribute:
 
     def _local(self, moment: pd.Timestamp) -> pd.Timestamp:
         return moment.tz_localize("UTC").tz_convert(self.timezone) if self.timezone else moment
+
+
+def _measure(kind: str, timezone: Any) -> str:
+    if kind == "M":
+        return "dates without a time zone" if timezone is None else "dates with a time zone"
+    return "durations" if kind == "m" else "numbers"
 
 
 def show(value: Any) -> str:

@@ -27,6 +27,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         array = check_array(array, dtype=None, ensure_all_finite=False)
         names = getattr(X, "columns", [f"x{position}" for position in range(array.shape[1])])
         frame = pd.DataFrame(array, columns=list(names))
+        if np.ma.isMaskedArray(X):  # `check_array` has laid bare what the mask hid
+            return frame.mask(np.ma.getmaskarray(X))
         return frame.infer_objects() if isinstance(X, list | tuple) else frame
     if 0 in X.shape:
         raise InputError(f"The table has no {'columns' if len(X) else 'rows'}.")
@@ -40,7 +42,8 @@ def columns_named(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFram
     for name in names:
         if name not in frame.columns:
             raise unknown_name("column", name, frame.columns)
-    return frame[list(names)]
+    # By position, because pandas would take the names True and False for a mask.
+    return frame.take(np.array([frame.columns.get_loc(name) for name in names], int), axis=1)
 
 
 def encode(X: Any, like: Sequence[Attribute] | None = None) -> Table:
@@ -91,7 +94,7 @@ def _distinct(name: Hashable, column: pd.Series) -> tuple[NDArray[Any], NDArray[
         return cells.codes, np.asarray(cells.categories, dtype=object)
     if column.dtype.kind == "c":
         raise InputError(f"Complex data not supported: see column {name!r}.")
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufO":
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufO":
         cells = np.asarray(cells)
     try:
         found, values = pd.factorize(cells)
@@ -157,12 +160,16 @@ def _rank(
             raise InputError(f"Column {name!r} holds infinity. Give a number or a gap instead.")
     elif values.dtype.kind in "iu" and values.itemsize < 8:
         values = values.astype(np.int64)
-    if like is not None and _measure(like.levels) != _measure(values):
-        raise InputError(
-            f"Column {name!r} held {_measure(like.levels)} in training, not {_measure(values)}."
-        )
+    elif values.dtype.name.endswith("[ns]") and not (values.view(np.int64) % 1000).any():
+        # Compared with nanoseconds, a date such as 9999-12-31 would overflow without a word.
+        values = values.astype(f"{values.dtype.kind}8[us]")
     levels, ranks = np.unique(values, return_inverse=True) if len(values) > 1 else (values, 0)
-    return Attribute(name, Kind.NUMERIC, levels, timezone), ranks
+    attribute = Attribute(name, Kind.NUMERIC, levels, timezone)
+    if like is not None and like.measure != attribute.measure:
+        raise InputError(
+            f"Column {name!r} held {like.measure} in training, not {attribute.measure}."
+        )
+    return attribute, ranks
 
 
 def _native(name: Hashable, values: NDArray[Any]) -> NDArray[Any]:
@@ -181,7 +188,3 @@ def _native(name: Hashable, values: NDArray[Any]) -> NDArray[Any]:
 def _naive(times: Any) -> NDArray[Any]:
     """Times as NumPy keeps them: in UTC, without a zone."""
     return np.asarray(times.tz_convert(None) if getattr(times, "tz", None) else times)
-
-
-def _measure(values: NDArray[Any]) -> str:
-    return {"M": "dates", "m": "durations"}.get(values.dtype.kind, "numbers")

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from incomplete.errors import DataWarning, listing
-from incomplete.kernels import Floats
+from incomplete.kernels import Floats, Ints
 from incomplete.table.attribute import Attribute
 from incomplete.table.encoding import as_frame, columns_named, encode
 from incomplete.table.table import Table
@@ -40,13 +40,19 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self, "attributes_")
         frame = as_frame(X)
         names = [attribute.name for attribute in self.attributes_]
-        if frame is X and frame.columns.tolist() == names:
+        is_frame = isinstance(X, pd.DataFrame)
+        if is_frame and frame.columns.tolist() == names:
             return frame
-        if self._finds_columns and frame is X:
+        # Columns that came as an array have no names but ours, and a frame need not use those.
+        named = hasattr(self, "feature_names_in_") or not all(isinstance(n, str) for n in names)
+        by_name = is_frame and (named or set(names) <= set(frame.columns))
+        if by_name and self._finds_columns:
             return columns_named(frame, names)
         validate_data(self, X, reset=False, skip_check_array=True)
-        # scikit-learn checks the order of names only where they are text.
-        return frame[names] if set(frame.columns) == set(names) else frame
+        # scikit-learn checks names only where they are text, and lets unnamed columns pass.
+        if by_name and not hasattr(self, "feature_names_in_"):
+            return columns_named(frame, names)
+        return frame
 
     def _remember(self, X: Any, table: Table) -> Table:
         validate_data(self, X, skip_check_array=True)
@@ -68,7 +74,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The most probable class of each row."""
-        best = self.predict_proba(X).argmax(axis=1)
+        best: Ints = self.predict_proba(X).argmax(axis=1)
         return self.classes_.take(best)
 
     def _probabilities(self, table: Table) -> Floats:

@@ -45,7 +45,7 @@ class Table:
     @cached_property
     def missing(self) -> Bools:
         """The gaps that hide a value: all but the not-applicable ones."""
-        return (self.codes < 0) & (self.codes != NOT_APPLICABLE)
+        return (self.codes < 0) & np.not_equal(self.codes, NOT_APPLICABLE)
 
     @cached_property
     def numbers(self) -> Floats:

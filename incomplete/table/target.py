@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from incomplete.errors import DataWarning, InputError, counted
+from incomplete.errors import DataWarning, InputError, LimitError, counted
 from incomplete.kernels import Bools, Codes, Floats, Ints
 from incomplete.table.attribute import Attribute, Kind, show
 from incomplete.table.encoding import as_frame, encode, encode_column
 from incomplete.table.table import Table
 
 MOST_NUMBERED_CLASSES = 20
+MANY_CLASSES = 1_000
+MOST_CLASS_CELLS = 100_000_000  # rows x classes, if the classes are many
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +64,13 @@ def as_series(y: Any, n_rows: int) -> pd.Series:
 
         name = y.columns[0] if isinstance(y, pd.DataFrame) else None
         array = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+        hidden = np.ma.getmaskarray(y).ravel() if np.ma.isMaskedArray(y) else None
         y = pd.Series(column_or_1d(array, warn=True), name=name)
-    y = pd.Series(y)
-    if len(y) != n_rows:
-        raise InputError(f"X has {counted(n_rows, 'row')}, but y has {len(y):,}.")
-    return y if y.name is not None else y.rename("class")
+        y = y if hidden is None else y.astype(object).mask(hidden)
+    column = pd.Series(y)
+    if len(column) != n_rows:
+        raise InputError(f"X has {counted(n_rows, 'row')}, but y has {len(column):,}.")
+    return column if column.name is not None else column.rename("class")
 
 
 def is_quantity(y: pd.Series) -> bool:
@@ -92,6 +96,7 @@ def encode_labelled(X: Any, y: Any, sample_weight: Any = None) -> tuple[Table, T
     """Encode the rows that have a class and a weight above 0."""
     frame = as_frame(X)
     column = as_series(y, len(frame))
+    _warn_of_another_order(X, y)
     weights = as_weights(sample_weight, len(frame))
     kept = labelled_rows(column) & (weights > 0)
     if not kept.any():
@@ -99,6 +104,18 @@ def encode_labelled(X: Any, y: Any, sample_weight: Any = None) -> tuple[Table, T
     if not kept.all():
         frame, column, weights = frame[kept], column[kept], weights[kept]
     return encode(frame), _encode_classes(column, weights)
+
+
+def _warn_of_another_order(X: Any, y: Any) -> None:
+    """It is no error, because scikit-learn's permutation tests shuffle y in just this way."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)) or X.index.equals(y.index):
+        return
+    if X.index.is_unique and X.index.nlevels == y.index.nlevels and X.index.isin(y.index).all():
+        message = (
+            "X and y have the same index in different orders. Rows are matched by position, as in "
+            "scikit-learn; pass y.loc[X.index] to match them by label."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> Floats:
@@ -120,7 +137,13 @@ def _encode_classes(column: pd.Series, weights: Floats) -> Target:
             "classes. Cut it into bands, or declare it nominal."
         )
     seen = np.flatnonzero(np.bincount(codes))
-    labels = [attribute.value(code) for code in seen]
+    if len(seen) > MANY_CLASSES and len(seen) * len(codes) > MOST_CLASS_CELLS:
+        raise LimitError(
+            f"The target {column.name!r} has {len(seen):,} classes in {len(codes):,} rows. Past "
+            f"{MANY_CLASSES:,} classes, rows x classes is limited to {MOST_CLASS_CELLS:,}. Is it "
+            "a quantity or an identifier?"
+        )
+    labels = [attribute.value(code) for code in seen.tolist()]
     try:
         order = sorted(range(len(labels)), key=labels.__getitem__)
     except TypeError:  # numbers among words
@@ -129,6 +152,6 @@ def _encode_classes(column: pd.Series, weights: Floats) -> Target:
     recode = np.zeros(attribute.n_levels, np.int32)
     recode[seen[order]] = np.arange(len(seen))
     declared = attribute.levels if isinstance(column.dtype, pd.CategoricalDtype) else classes
-    return Target(
-        column.name, np.array(classes.infer_objects()), recode[codes], weights, tuple(declared)
-    )
+    typed = classes.infer_objects()
+    typed = classes if typed.dtype.kind in "Mm" else typed  # NumPy's times may list as integers
+    return Target(column.name, np.array(typed), recode[codes], weights, tuple(declared))

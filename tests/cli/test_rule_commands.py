@@ -93,6 +93,30 @@ def test_settings_reach_the_learner(tmp_path):
     )
 
 
+@pytest.mark.parametrize("command", ["rules", "tree"])
+def test_the_weights_of_an_arff_file_count(command, tmp_path):
+    rows = "u,p\n" * 6 + "u,q,{50}\n" * 2 + "v,p,{20}\n" * 4
+    head = "@relation r\n@attribute a {u,v}\n@attribute c {p,q}\n@data\n"
+    (tmp_path / "w.arff").write_text(head + rows)
+    assert "with the rows' weights" in run(command, "w.arff", "--save", "m.json").err
+    assert load("m.json").predict(pd.DataFrame({"a": ["u", "v"]})).tolist() == ["q", "p"]
+    assert "cannot weigh rows" in run("rules", "w.arff", "--learner", "lem2").err
+
+
+def test_predict_names_the_categories_that_training_lacked(tmp_path):
+    run("tree", "weather.csv", "--ignore", "id", "--save", "m.json")
+    assert "Never seen" not in run("predict", "m.json", "weather.csv").err
+    (tmp_path / "new.csv").write_text("sky,wind\nsunny,1\nsunny,2\n?,3\nrain,4\n")
+    assert "in 2 rows of 'sky': 'sunny'." in run("predict", "m.json", "new.csv").err
+
+
+def test_settings_are_understood_or_refused():
+    reading = ["--relation", "characteristic", "--set", "missing=do-not-care"]
+    assert "Gap.DO_NOT_CARE" in run("approximate", "weather.csv", *reading).out
+    refused = run("rules", "weather.csv", "--learner", "lem2", "--set", "specificity=no")
+    assert "specificity must be" in refused.err
+
+
 def test_approximate():
     outcome = run("approximate", "weather.csv", "--ignore", "id,wind", "--out", "out.csv")
     assert "Quality 0.333 under Tolerance()" in outcome.out
@@ -122,6 +146,9 @@ def test_reducts():
         ("rules weather.csv --set max_rule=3", "Did you mean 'max_rules'"),
         ("rules weather.csv --save weather.csv", "input file"),
         ("rules weather.csv --out weather.csv", "input file"),
+        ("rules weather.csv --save a.json --out ./a.json", "same file"),
+        ("tree weather.csv --save a.png --plot ./a.png", "same file"),
+        ("approximate weather.csv --relation characteristic --set columns=3", "dict"),
         ("rules weather.csv --out rules.doc", "'.tex'"),
         ("predict weather.csv weather.csv", "not JSON"),
         ("approximate weather.csv --relation tolerence", "Did you mean 'tolerance'"),

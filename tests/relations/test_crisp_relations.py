@@ -175,3 +175,23 @@ def test_mistakes_are_named(call, message):
 def test_a_huge_matrix_is_refused():
     with pytest.raises(LimitError, match="20,000"):
         Tolerance().matrix(np.zeros((20_001, 1)))
+
+
+def test_a_subclass_with_its_own_relates_inherits_no_promise():
+    class WithinOne(Tolerance):
+        def relates(self, x, y):
+            return (abs(x.number - y.number) <= 1) | x.missing | y.missing
+
+    assert WithinOne().matrix(pd.DataFrame({"a": range(100)})).loc[50].sum() == 3
+
+
+@pytest.mark.parametrize(("is_graded", "at_gaps"), [(False, 0.5), (True, 2), (True, float("nan"))])
+def test_degrees_out_of_range_are_refused(is_graded, at_gaps):
+    class Careless(Relation):
+        graded = is_graded
+
+        def relates(self, x, y):
+            return np.where(x.known & y.known, x.equals(y), at_gaps)
+
+    with pytest.raises(InputError, match=f"gives {at_gaps} for two cells of 'a'"):
+        Careless().matrix(pd.DataFrame({"a": [1, None]}))

@@ -143,3 +143,41 @@ def test_users_text_stays_text():
     assert list(csv.reader(io.StringIO(rules.to_csv())))[1][1].startswith("'=SUM(A1) = <script>")
     assert "<script>" not in rules._repr_html_()
     assert r"\$x\_1\$ \& \textbackslash{}end" in rules.to_latex()
+
+
+def test_a_part_says_that_it_is_one():
+    tests = [[OneOf("a", (value,))] for value in "uvw"]
+    whole = RuleSet.from_rules(tests, tests, {"n": [1, 2, 3]}, title="all", notes=("Add them.",))
+    assert str(whole.sort("n")).startswith("3 rules: all")
+    assert "only a part" not in whole.to_text(1)
+    for part in (whole[:1], whole[:2][:1].renumber(), RuleSet.from_json(whole[:1].to_json())):
+        assert str(part).startswith("1 of 3 rules: all")
+        assert "about all 3 rules" in str(part)
+        assert "about all 3 rules" in part.to_latex()
+
+
+def test_rows_without_a_class_do_not_count_against_a_rule():
+    rules = RuleSet.from_rules([[OneOf("a", ("u",))]], [[OneOf("class", ("p",))]])
+    with pytest.warns(UserWarning, match="Left out 1 row"):
+        scored = rules.score(pd.DataFrame({"a": ["u", "u"]}), ["p", None])
+    assert scored.measures.iloc[0].tolist() == [1, 1, 1, 1]
+
+
+def test_a_mask_picks_rules_by_their_numbers():
+    tests = [[OneOf("a", (value,))] for value in "uvw"]
+    rules = RuleSet.from_rules(tests, tests, {"n": [1, 2, 3]})
+    assert rules.sort("n")[rules.measures.n > 2].measures.n.tolist() == [3]
+
+
+@pytest.mark.parametrize(
+    ("bound", "cell"),
+    [
+        (5, pd.Timedelta(9, "s")),
+        (pd.Timestamp("2024"), 9),
+        (pd.Timestamp("2024", tz="Asia/Tokyo"), pd.Timestamp("2024")),
+    ],
+)
+def test_a_bound_is_not_compared_with_another_measure(bound, cell):
+    rules = RuleSet.from_rules([[Between("a", bound)]], [[]])
+    with pytest.raises(InputError, match="cannot be compared"):
+        rules.matches(pd.DataFrame({"a": [cell]}))

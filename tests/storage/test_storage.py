@@ -9,11 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
 
 from incomplete import Gap, InputError, load, save
+from incomplete.ensembles import DecompositionClassifier, PairwiseClassifier
 from incomplete.imputation import KNNImputer
 from incomplete.relations import Characteristic, Tolerance
-from incomplete.rules import LEM2Classifier, RuleForestClassifier
+from incomplete.rules import FuzzyRuleClassifier, LEM2Classifier, RuleForestClassifier
 from incomplete.storage.layouts import LAYOUTS
 from incomplete.trees import C45Classifier
 from tests.mixed import mixed_table
@@ -23,6 +25,9 @@ MODELS = [kind(n_estimators=3) if kind is RuleForestClassifier else kind() for k
 VARIANTS = [
     C45Classifier(gaps="surrogate"),
     LEM2Classifier(Characteristic(columns={"count": Gap.DO_NOT_CARE})),
+    PairwiseClassifier(C45Classifier(max_depth=2)),
+    PairwiseClassifier(FuzzyRuleClassifier()),
+    DecompositionClassifier(C45Classifier(), combiner="learn"),
 ]
 
 
@@ -43,7 +48,10 @@ def test_a_loaded_model_is_the_fitted_one(model, tmp_path):
     shuffled = X[X.columns[::-1]].assign(extra=1)
     assert (answers(loaded, shuffled) == answers(model, X)).all()
     assert (loaded.predict(X) == model.predict(X)).all()
-    assert loaded.get_params() == model.get_params()
+    assert repr(loaded.get_params()) == repr(model.get_params())
+    for table in ("credibility_", "templates_"):
+        if hasattr(model, table):
+            assert getattr(loaded, table).equals(getattr(model, table))
     if hasattr(model, "rules_"):
         assert loaded.rules_.to_text() == model.rules_.to_text()
     if hasattr(model, "explain"):
@@ -77,10 +85,26 @@ def test_labels_keep_their_types(labels, tmp_path):
     assert list(map(repr, predicted)) == list(map(repr, labels))
 
 
+@pytest.mark.parametrize("zone", ["UTC", "+05:30", "Asia/Tokyo", "dateutil/Europe/London"])
+def test_any_time_zone_is_saved(zone, tmp_path):
+    X = pd.DataFrame({"when": pd.date_range("2024-06-01", periods=4, freq="h", tz=zone)})
+    save(C45Classifier().fit(X, list("aabb")), tmp_path / "model.json")
+    assert load(tmp_path / "model.json").predict(X).tolist() == list("aabb")
+
+
+def test_a_model_fitted_on_an_array_takes_a_frame_by_position(tmp_path):
+    save(LEM2Classifier().fit(np.eye(2), ["a", "b"]), tmp_path / "model.json")
+    assert load(tmp_path / "model.json").predict(pd.DataFrame(np.eye(2))).tolist() == ["a", "b"]
+
+
 def test_what_cannot_be_saved_leaves_the_file_alone(tmp_path):
     (tmp_path / "model.json").write_text("old")
     with pytest.raises(InputError, match="KNNImputer cannot be saved"):
         save(KNNImputer().fit([[1]]), tmp_path / "model.json")
+    with pytest.raises(InputError, match="DummyClassifier cannot be saved"):
+        save(PairwiseClassifier(DummyClassifier()).fit([[1], [2]], [1, 2]), tmp_path / "model.json")
+    with pytest.raises(InputError, match="cannot hold the classes"):
+        save(LEM2Classifier().fit([[1], [2]], [b"a", b"b"]), tmp_path / "model.json")
     with pytest.raises(ValueError, match="not fitted"):
         save(LEM2Classifier(), tmp_path / "model.json")
     assert (tmp_path / "model.json").read_text() == "old"

@@ -33,6 +33,7 @@ def approximate(
 
     from incomplete import approximation
     from incomplete.io import write_back
+    from incomplete.table.attribute import show
 
     chosen = relation_with(relation, settings)
     source.check_output(out)
@@ -56,6 +57,9 @@ def approximate(
     meaning = "the mean degree to which a row is" if chosen.graded else "the share of rows that are"
     say(f"\nQuality {result.quality:.3f} under {chosen!r}: {meaning} in a lower approximation.")
     if out:
-        sides = [result.lower.add_prefix("lower "), result.upper.add_prefix("upper ")]
+        sides = [
+            getattr(result, side).rename(columns=show).add_prefix(f"{side} ")
+            for side in ("lower", "upper")
+        ]
         write_back(data, out, added=pd.concat(sides, axis=1))
         note(f"Wrote {out}.")

@@ -1,12 +1,17 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from incomplete.cli.saving import load_model
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, show_frame
-from incomplete.errors import InputError, counted
+from incomplete.errors import InputError, counted, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from incomplete.table import Attribute
 
 MOST_PRINTED = 50
 
@@ -30,6 +35,7 @@ def predict(
 
     from incomplete.io import write_back
     from incomplete.io.writing import check_not_input
+    from incomplete.table.attribute import show
 
     source.check_output(out)
     if out:
@@ -38,13 +44,14 @@ def predict(
     if explain and not hasattr(model, "explain"):
         raise InputError(f"--explain is for rules, and this is a {type(model).__name__}.")
     data = source.load(target="none", like=model.attributes_)
+    _note_unseen(data.X, model.attributes_)
 
     answers = pd.DataFrame({"prediction": model.predict(data.X)}, data.X.index)
     if hasattr(model, "classes_"):
         shares = model.predict_proba(data.X).round(4)
         answers["probability"] = shares.max(axis=1)
         if probabilities:
-            answers[[f"probability of {label}" for label in model.classes_]] = shares
+            answers[[f"probability of {show(label)}" for label in model.classes_]] = shares
     if explain:
         reasons = model.explain(data.X)
         answers["basis"] = reasons["basis"]
@@ -61,3 +68,20 @@ def predict(
         )
         if len(answers) > MOST_PRINTED:
             note(f"... and {len(answers) - MOST_PRINTED:,} more. Add --out to write them all.")
+
+
+def _note_unseen(X: "pd.DataFrame", trained: "tuple[Attribute, ...]") -> None:
+    """A new category is often an old one misspelt, such as the code 01 without its zero."""
+    import numpy as np
+
+    from incomplete.table.encoding import encode_column
+
+    for known, (name, column) in zip(trained, X.items(), strict=True):
+        if known.n_levels and not known.is_numeric:
+            attribute, codes = encode_column(name, column, known)
+            if len(unseen := codes[codes >= known.n_levels]):
+                note(
+                    f"Never seen in training, in {counted(len(unseen), 'row')} of {name!r}: "
+                    f"{listing(attribute.levels[np.unique(unseen)], 5)}. "
+                    f"The model knows {listing(known.levels, 5)}."
+                )

@@ -39,7 +39,7 @@ def reducts(
     data = source.load(target="classes")
     if row is not None:
         check_number("--row", row, 1, len(data.X), whole=True)
-    X, y = data.X.reset_index(drop=True).rename(lambda position: position + 1), data.y
+    X, y = (each.set_axis(pd.RangeIndex(1, len(each) + 1)) for each in (data.X, data.y))
     with progress("Searching"):
         if listing:
             found = all_reducts(X, y, chosen, preserve=preserve, row=row, max_length=max_length)

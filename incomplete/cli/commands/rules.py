@@ -4,10 +4,10 @@ from typing import Annotated, Any
 from typer import Option
 
 from incomplete.cli.options import RELATION_HELP, Settings, parsed
-from incomplete.cli.saving import SavePath, save_model
+from incomplete.cli.saving import SavePath, check_outputs, fit_model, save_model
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, progress, say
-from incomplete.errors import InputError, check_choice, unknown_name
+from incomplete.errors import check_choice, unknown_name
 
 LEARNERS = {
     "rules": "RuleClassifier",
@@ -44,13 +44,10 @@ def rules(
     model = _learner(learner, relation, settings)
     if out:
         check_choice("The suffix of --out", out.suffix.lower(), EXPORTS)
-    if out and save and out.resolve() == save.resolve():
-        raise InputError("--out and --save name the same file.")
-    source.check_output(out)
-    source.check_output(save)
+    check_outputs(source, save, "--out", out)
     data = source.load(target="classes")
     with progress("Learning"):
-        model.fit(data.X, data.y)
+        fit_model(model, data)
 
     say(model.rules_.to_text(top or None))
     if top and len(model.rules_) > top:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from incomplete.cli.saving import SavePath, save_model
+from incomplete.cli.saving import SavePath, check_outputs, fit_model, save_model
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
 
@@ -31,8 +31,7 @@ def tree(
     from incomplete.trees import C45Classifier
     from incomplete.trees.tree import MOST_PRINTED
 
-    source.check_output(plot)
-    source.check_output(save)
+    check_outputs(source, save, "--plot", plot)
     data = source.load(target="classes")
     model = C45Classifier(
         min_samples_leaf=min_samples_leaf,
@@ -40,12 +39,12 @@ def tree(
         prune=prune,
         max_depth=max_depth,
         gaps="surrogate" if surrogates else "fractional",
-    ).fit(data.X, data.y)
+    )
+    fit_model(model, data)
 
     most = None if everything else MOST_PRINTED
     if rules:
-        labelled = data.y.notna().to_numpy()
-        say(model.rules_.score(data.X[labelled], data.y[labelled]).to_text(most))
+        say(model.rules_.score(data.X, data.y).to_text(most))
     else:
         say(model.tree_.to_text(most))
         note("A leaf shows its class (training rows/those of another class).")

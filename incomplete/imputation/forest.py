@@ -72,7 +72,7 @@ class ForestImputer(Imputer):
     """
 
     def __init__(
-        self, n_estimators: int = 24, *, random_state: Any = None, n_jobs: int | None = None
+        self, n_estimators: int = 30, *, random_state: Any = None, n_jobs: int | None = None
     ) -> None:
         self.n_estimators = n_estimators
         self.random_state = random_state

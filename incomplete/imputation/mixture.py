@@ -9,8 +9,8 @@ from incomplete.imputation.gaussian import Normals, by_pattern
 from incomplete.kernels import Floats
 
 MOST_ROWS = 4000
-N_ITERATIONS = 6
-FAR = 1e-4  # a component with less of a row than this is not tried on it again
+N_ITERATIONS = 10
+FAR = 1e-3  # a component with less of a row than this is not tried on it again
 PRIOR_ROWS = 0.5  # imaginary rows, like the whole table, in each component
 EVIDENCE = 0.5  # categories are not really independent, so each counts for less
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 
 import numpy as np
@@ -195,8 +195,7 @@ def bench_rows():
         "cascade_rules": lambda X: cascade_rules(X, max_length=2),
     }
     for name, job in jobs.items():
-        small = seconds(lambda job=job: job(X[:500_000]), 2)
-        large = seconds(lambda job=job: job(X), 1, False)
+        small, large = (seconds(partial(job, rows), 2) for rows in (X[:500_000], X))
         measured = f"{small:.2f} s, then {large:.2f} s ({large / small:.1f}x)"
         report(
             f"{name}, 500,000 then 5,000,000 rows",

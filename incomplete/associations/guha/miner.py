@@ -62,10 +62,12 @@ def guha_rules(
     >>> import pandas as pd
     >>> from incomplete.associations import AboveAverage, Base
     >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain", None], "go": [1, 1, 0, 0, 1]})
-    >>> guha_rules(X, ["sky"], ["go"], [AboveAverage(0.5), Base(2)], gaps="secured")[:1]
-    1 rule: AboveAverage(p=0.5), Base(count=2), secured
+    >>> guha_rules(X, ["sky"], ["go"], [AboveAverage(0.5), Base(2)], gaps="secured")
+    2 rules: AboveAverage(p=0.5), Base(count=2), secured
     1. IF sky = sun THEN go = 1
        a 2, b 0, c 1, d 2, confidence 1, lift 1.67
+    2. IF sky = rain THEN go = 0
+       a 2, b 1, c 0, d 2, confidence 0.667, lift 1.67
 
     References
     ----------

@@ -2,6 +2,7 @@
 
 import warnings
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from incomplete.errors import LimitError, check_number, counted
@@ -11,6 +12,7 @@ from incomplete.imputation.gaussian import RIDGE, fit_normal
 from incomplete.kernels import Floats
 
 MOST_DIMENSIONS = 3000
+ROWS_AT_ONCE = 50_000
 
 
 class EMImputer(Imputer):
@@ -58,13 +60,14 @@ class EMImputer(Imputer):
                 f"EMImputer takes up to {MOST_DIMENSIONS:,} numeric columns and categories, and "
                 f"this table has {self.design_.size:,}. ForestImputer and KNNImputer take more."
             )
-        points = self.design_.encode(cells)
         self.normal_, self.n_iter_, converged = fit_normal(
-            points, self.ridge, self.max_iter, self.tol
+            self.design_.encode(cells), self.ridge, self.max_iter, self.tol
         )
         if not converged:
             message = f"EM had not settled after {counted(self.max_iter, 'iteration')}."
             warnings.warn(f"{message} Raise max_iter or ridge.", ConvergenceWarning, stacklevel=4)
 
     def _estimate(self, cells: Floats) -> Floats:
-        return self.design_.decode(self.normal_.fill(self.design_.encode(cells)))
+        blocks = np.array_split(cells, 1 + cells.shape[1] // ROWS_AT_ONCE, axis=1)
+        filled = (self.normal_.fill(self.design_.encode(block)) for block in blocks)
+        return np.hstack([self.design_.decode(points) for points in filled])

@@ -116,7 +116,7 @@ def _choose(
 ) -> Split:
     """Of a few random tests, the one that lowers the squared error most. Feature -1 means none."""
     best, best_score = Split(-1, 0.0, 0.0, 0), -1.0
-    wanted = max(2, len(features) if sums.shape[1] == 1 else len(features) // 3)
+    wanted = max(5, len(features) if sums.shape[1] == 1 else len(features) // 3)
     for attempt in range(3 * len(features)):
         seed = _next(seed)
         feature = _below(len(features), seed) if attempt else 0  # the first is always offered

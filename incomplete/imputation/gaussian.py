@@ -48,8 +48,6 @@ class Normals(NamedTuple):
         filled = np.zeros(points.shape)
         moments = np.zeros((n_components * learn, size + 1, size + 1))
         # With 0 in its gaps, a row's `precision @ (row - mean)` comes from one matrix product.
-        zeroed = np.ones((len(points), size + 1))
-        zeroed[:, :size] = np.where(np.isnan(points), 0, points)
         terms = np.concatenate([self.precisions, -self.means[:, None] @ self.precisions], axis=1)
         terms = terms.transpose(1, 0, 2).reshape(size + 1, n_components * size)
         inversions = np.count_nonzero(np.isnan(points), axis=1).astype(np.float64) ** 3
@@ -58,7 +56,9 @@ class Normals(NamedTuple):
         own = Normals(*writable(self))
         for start in range(0, len(points), step):
             rows = slice(start, start + step)
-            _expect(own, points[rows], zeroed[rows] @ terms, filled[rows], shares[rows], moments)
+            zeroed = np.where(np.isnan(points[rows]), 0, points[rows])
+            pulls = np.column_stack([zeroed, np.ones(len(zeroed))]) @ terms
+            _expect(own, points[rows], pulls, filled[rows], shares[rows], moments)
         return Expectation(filled, shares, moments)
 
     def fill(self, points: Floats) -> Floats:
@@ -80,21 +80,26 @@ def fit_normal(points: Floats, ridge: float, max_iter: int, tol: float) -> Estim
     It is drawn towards independence by `ridge` imaginary rows for each dimension, and by more
     where the covariances far outnumber the rows.
     """
-    points = points[~np.isnan(points).all(axis=1)]  # these would only slow it down
-    points = points[by_pattern(points)]
-    zeroed = np.nan_to_num(points)
-    variances = (zeroed**2).sum(axis=0) / np.isfinite(points).sum(axis=0).clip(min=1)
+    order, is_empty = by_pattern(points), np.isnan(points).all(axis=1)
+    points = points[order[~is_empty[order]]]  # empty rows would only slow it down
+    gaps = np.isnan(points)
+    products = _inner_products(np.where(gaps, 0, points))
+    variances = products.diagonal() / (~gaps).sum(axis=0).clip(min=1)
     size, prior = len(variances), np.diag(variances.clip(min=0.1))
     prior_rows = max(ridge * size * (1 + size**2 / (50 * len(points) + 1)), 1e-6)
-    start = (zeroed.T @ zeroed + (1 + prior_rows) * prior) / (len(points) + 1 + prior_rows)
+    start = (products + (1 + prior_rows) * prior) / (len(points) + 1 + prior_rows)
     normal, filled = Normals.of(np.zeros((1, len(start))), start[None]), np.full(1, np.inf)
     for iteration in range(1, max_iter + 1):
-        step = normal.expect(points, learn=True)
-        normal = Normals.maximise(step.moments, prior, prior_rows)
-        if ((step.points - filled) ** 2).sum() <= tol**2 * np.isnan(points).sum():
+        guesses, _, moments = normal.expect(points, learn=True)
+        normal, guesses = Normals.maximise(moments, prior, prior_rows), guesses[gaps]
+        if ((guesses - filled) ** 2).sum() <= tol**2 * len(guesses):
             return Estimate(normal, iteration, True)
-        filled = step.points
+        filled = guesses
     return Estimate(normal, max_iter, False)
+
+
+def _inner_products(points: Floats) -> Floats:
+    return points.T @ points
 
 
 def by_pattern(points: Floats) -> Ints:

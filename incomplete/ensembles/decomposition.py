@@ -124,8 +124,7 @@ class DecompositionClassifier(PartsClassifier):
             said = np.full((len(parts), rows.table.n_rows), NO_ANSWER)
             for row, (_, part), (_, held_out) in zip(said, parts, fitted, strict=True):
                 row[part] = held_out
-            labels = pd.Series(target.classes[target.codes], name=target.name)
-            self.combiner_ = combiner.fit(self._for_combiner(combiner, said), labels)
+            self.combiner_ = combiner.fit(self._for_combiner(combiner, said), target.as_series())
         return self
 
     @property

@@ -118,9 +118,7 @@ def fit_member(base: Any, rows: Rows, target: Target) -> Any:
             own = Target(target.name, classes, codes, target.weights, tuple(classes.tolist()))
             return clone(base)._fit_table(rows.table.compact(), own)
         model = clone(base) if len(present) > 1 else DummyClassifier()
-        return model.fit(
-            rows.frame, pd.Series(target.classes[target.codes], rows.frame.index, name=target.name)
-        )
+        return model.fit(rows.frame, target.as_series(rows.frame.index))
 
 
 def answers(model: Any, rows: Rows, labels: list[Any]) -> Ints:

@@ -50,6 +50,10 @@ class Target:
         attribute = Attribute(self.name, Kind.NOMINAL, self.classes.astype(object))
         return Table((attribute,), self.codes[None], pd.RangeIndex(len(self.codes)))
 
+    def as_series(self, index: pd.Index | None = None) -> pd.Series:
+        """The column again. It is categorical, so that classes such as 0.5 stay classes."""
+        return pd.Series(self.classes[self.codes], index, "category", self.name)
+
     def take(self, rows: Ints | Bools) -> "Target":
         """Some rows, with the whole column's classes."""
         return Target(self.name, self.classes, self.codes[rows], self.weights[rows], self.declared)
@@ -96,7 +100,7 @@ def encode_labelled(X: Any, y: Any, sample_weight: Any = None) -> tuple[Table, T
     """Encode the rows that have a class and a weight above 0."""
     frame = as_frame(X)
     column = as_series(y, len(frame))
-    _warn_of_another_order(X, y)
+    warn_of_another_order(X, y)
     weights = as_weights(sample_weight, len(frame))
     kept = labelled_rows(column) & (weights > 0)
     if not kept.any():
@@ -106,7 +110,7 @@ def encode_labelled(X: Any, y: Any, sample_weight: Any = None) -> tuple[Table, T
     return encode(frame), _encode_classes(column, weights)
 
 
-def _warn_of_another_order(X: Any, y: Any) -> None:
+def warn_of_another_order(X: Any, y: Any) -> None:
     """It is no error, because scikit-learn's permutation tests shuffle y in just this way."""
     if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)) or X.index.equals(y.index):
         return

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from incomplete import DataWarning, Gap, InputError, datasets
 from incomplete.ensembles import DecompositionClassifier
 from incomplete.ensembles.templates import find_templates
-from incomplete.rules import LEM2Classifier
+from incomplete.rules import FuzzyRuleClassifier, LEM2Classifier
 from incomplete.trees import C45Classifier
 from tests.contract import check_contract
 
@@ -160,3 +160,9 @@ def test_contract(options):
 def test_bad_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         DecompositionClassifier(**options).fit([[1], [2]], list("pq"))
+
+
+def test_classes_that_are_fractions_reach_the_members_and_the_combiner():
+    X, y = pd.DataFrame({"a": ["u", "v"] * 10}), pd.Series([0.5, 1.5] * 10, dtype="category")
+    model = DecompositionClassifier(FuzzyRuleClassifier(), combiner="learn", random_state=0)
+    assert model.fit(X, y).predict(X).tolist() == y.tolist()

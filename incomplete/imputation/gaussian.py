@@ -80,8 +80,10 @@ def fit_normal(points: Floats, ridge: float, max_iter: int, tol: float) -> Estim
     It is drawn towards independence by `ridge` imaginary rows for each dimension, and by more
     where the covariances far outnumber the rows.
     """
-    order, is_empty = by_pattern(points), np.isnan(points).all(axis=1)
-    points = points[order[~is_empty[order]]]  # empty rows would only slow it down
+    order = by_pattern(points)
+    points = points[
+        order[~np.isnan(points)[order].all(axis=1)]
+    ]  # empty rows would only slow it down
     gaps = np.isnan(points)
     products = _inner_products(np.where(gaps, 0, points))
     variances = products.diagonal() / (~gaps).sum(axis=0).clip(min=1)

@@ -15,6 +15,7 @@ from incomplete.associations import (
     read_baskets,
     read_blocks,
 )
+from incomplete.associations.itemsets import files
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,12 @@ def mixed():
     X = datasets.load("labor").X.iloc[:, [1, 4, 6, 7, 10]].astype({"pension": object})
     late = [None] * 30 + ["p", "q", "p"] * 9
     return X.assign(late=late, day=pd.date_range("2021-03-01", periods=len(X)))
+
+
+@pytest.fixture(autouse=True)
+def short_sample(monkeypatch):
+    """A file no longer than the sample is read whole."""
+    monkeypatch.setattr(files, "_SAMPLE_LINES", 12)
 
 
 def assert_same(first, second):
@@ -52,6 +59,33 @@ def test_blocks_are_read_as_the_whole_file_is(tmp_path):
     assert len(list(blocks())) == 10
     whole = read_table(path, target=False, ignore="id").X
     assert_same(frequent_itemsets(blocks, 0.1), frequent_itemsets(whole, 0.1))
+
+
+@pytest.mark.parametrize(
+    ("rest", "n_rows"),
+    [
+        (["u;1,5"] * 25 + ["Total;60", ";", ""], 40),
+        (["u;1,5"] * 25 + ["Total;7"], 41),
+        (["u;1,5"] * 4 + ["Total;28,5"] + ["v;2"] * 5, 25),
+        (["u;1,5"] * 5 + ["Total;30"], 20),
+    ],
+)
+def test_only_the_totals_of_the_whole_file_are_skipped(rest, n_rows, tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("\n".join(["kind;amount", *["u;1,5"] * 15, *rest]))
+    whole = read_table(path, target=False).X
+    assert len(whole) == n_rows
+    assert_same(frequent_itemsets(read_blocks(path, 20), 0), frequent_itemsets(whole, 0))
+
+
+@pytest.mark.parametrize(
+    ("first", "later"), [("13/02/2020", "01/03/2020"), ('"1,5"', '"1,250"'), ("x", "1.0")]
+)
+def test_the_first_rows_settle_what_later_blocks_leave_open(first, later, tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("\n".join(["a,b", *[f"{first},u"] * 20, *[f"{later},v"] * 20]))
+    whole = read_table(path, target=False).X
+    assert_same(frequent_itemsets(read_blocks(path, 10), 0), frequent_itemsets(whole, 0))
 
 
 def test_a_word_among_numbers_is_an_error_in_any_block(tmp_path):

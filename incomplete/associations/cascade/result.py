@@ -10,10 +10,11 @@ from incomplete.associations.cascade.links import Lattice, Link
 from incomplete.associations.categories import Categories
 from incomplete.associations.counting import count_within
 from incomplete.associations.lattice import singles
+from incomplete.associations.mined import MinedRules
 from incomplete.errors import InputError, LimitError, counted
 from incomplete.kernels import Bits
 from incomplete.kernels.bitset import members, unpack
-from incomplete.ruleset import Condition, Rule, RuleSet
+from incomplete.ruleset import Condition, Rule
 from incomplete.ruleset.ruleset import conjunction
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Details(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CascadeRules(RuleSet):
+class CascadeRules(MinedRules):
     """Rules whose premise is a context and then the added item.
 
     The conclusion holds an item whose share rises, and the negation of one whose share falls.
@@ -153,7 +154,7 @@ class CascadeRules(RuleSet):
         column = explained.columns[variable]
         return column, explained.blocks[explained.starts[variable] :][: column.size]
 
-    def _figures(self, measures: dict[str, Any]) -> str:
+    def _mined_figures(self, measures: dict[str, Any]) -> str:
         rows = f"{measures['upper_rows']:,} rows to {measures['lower_rows']:,}"
         powers = ", ".join(f"{p.upper()} {measures[f'{p}_power']:.2f}" for p in "ler")
         return f"group {measures['group']}, {rows} ({measures['new_rows']:,} new), {powers}"

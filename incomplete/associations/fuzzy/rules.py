@@ -14,10 +14,11 @@ from incomplete.associations.fuzzy.memberships import (
     memberships_of,
 )
 from incomplete.associations.lattice import as_ragged
+from incomplete.associations.mined import MinedRules
 from incomplete.associations.options import MAX_RULES, as_list, check_rule_count, encode_columns
 from incomplete.errors import InputError, LimitError, check_number
 from incomplete.kernels import Codes, Floats, Ints
-from incomplete.ruleset import Condition, IsTerm, OneOf, Rule, RuleSet
+from incomplete.ruleset import Condition, IsTerm, OneOf, Rule
 from incomplete.ruleset.ruleset import conjunction
 from incomplete.table import Table, encode
 
@@ -31,7 +32,7 @@ _NARROWING = "Lower max_length, fix the consequent, or leave out the columns wit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FuzzyRules(RuleSet):
+class FuzzyRules(MinedRules):
     """Rules with an `adjusted_difference`, a `weight_of_evidence` and a `sign` of 1 or -1."""
 
     def describe(self, rule: Rule) -> str:

@@ -10,8 +10,9 @@ from incomplete.associations.guha.cedents import Side
 from incomplete.associations.guha.quantifiers import Quantifier
 from incomplete.associations.guha.tables import Fourfold, lift, ratio
 from incomplete.associations.lattice import as_ragged
+from incomplete.associations.mined import MinedRules
 from incomplete.kernels import Codes
-from incomplete.ruleset import Condition, Rule, RuleSet
+from incomplete.ruleset import Condition, Rule
 from incomplete.ruleset.ruleset import conjunction
 
 
@@ -23,7 +24,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GuhaRules(RuleSet):
+class GuhaRules(MinedRules):
     """Rules with their four-fold tables `a`, `b`, `c` and `d`.
 
     A rule's condition is the end of its premise, and the measure `given` counts its parts.

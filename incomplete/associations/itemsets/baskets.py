@@ -1,7 +1,7 @@
 """The first pass over baskets: which items they hold, and then each basket in their terms."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import count
@@ -31,18 +31,23 @@ class Baskets(NamedTuple):
 
     @classmethod
     def of(cls, baskets: Sequence[Collection[Any]]) -> "Baskets":
-        if any(issubclass(kind, str | bytes) for kind in set(map(type, baskets))):
+        kinds = set(map(type, baskets))
+        if any(issubclass(kind, str | bytes) for kind in kinds):
             raise InputError("A basket is a list or a set of items, not one string.")
+        if any(issubclass(kind, Mapping) for kind in kinds):
+            raise InputError("A basket is a list or a set of items. Pass records as a DataFrame.")
         numbers: dict[Any, int] = defaultdict(count().__next__)
         packed = bytearray()
         try:
+            if not kinds <= {list, tuple, set, frozenset}:  # `+=` would add an array's numbers up
+                baskets = [list(getattr(each, "tolist", each.__iter__)()) for each in baskets]
             lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
             for at in range(0, len(baskets), _BASKETS_AT_ONCE):
                 items: list[Any] = reduce(iadd, baskets[at : at + _BASKETS_AT_ONCE], [])
                 if items:
                     found = itemgetter(items[0], *items)(numbers)  # one more, to be sure of a tuple
                     packed += Struct(f"{len(found)}i").pack(*found)[4:]
-        except TypeError:
+        except (TypeError, AttributeError):
             raise InputError("A basket is a list or a set of hashable items.") from None
         labels = list(numbers)
         if pd.isna(np.fromiter(labels, object)).any() or Gap in set(map(type, labels)):
@@ -62,6 +67,16 @@ class Baskets(NamedTuple):
         matrix.check_format()
         offsets, codes = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
         return cls._without_repeats(list(range(matrix.shape[1])), offsets, codes)
+
+    def marks(self, labels: Iterable[Any]) -> pd.DataFrame:
+        """Baskets x `labels`: whether the basket holds the item."""
+        wanted = {label: at for at, label in enumerate(dict.fromkeys(labels))}
+        places = np.array([wanted.get(label, -1) for label in self.labels], np.int32)
+        held = np.zeros((len(wanted) + 1, self.contents.size), np.bool_)  # the last takes the rest
+        held[
+            places[self.contents.items], np.arange(held.shape[1]).repeat(self.contents.lengths)
+        ] = 1
+        return pd.DataFrame(held[:-1].T, columns=pd.Index(wanted, object, tupleize_cols=False))
 
     @classmethod
     def _without_repeats(cls, labels: list[Any], offsets: Ints, codes: Codes) -> "Baskets":

@@ -14,7 +14,7 @@ from incomplete.associations.itemsets.baskets import BasketCensus, BasketItems, 
 from incomplete.associations.itemsets.blocks import Blocks, Held, Partitions
 from incomplete.associations.itemsets.files import read_blocks
 from incomplete.associations.itemsets.rows import Items, Rows
-from incomplete.associations.itemsets.supports import Support, reaches
+from incomplete.associations.itemsets.supports import Pessimistic, Support, reaches
 from incomplete.associations.itemsets.tables import TableCensus, TableItems
 from incomplete.errors import InputError
 from incomplete.kernels import Bools, Codes, Floats, Ints
@@ -46,6 +46,12 @@ def open_database(
     found = TableItems(census, n_bins, one_hot) if is_table else BasketItems(census)
     columns, counts, n_missing, _ = found.frequencies
     shares, worthwhile = found.frequencies.shares, counts > 0
+    is_never_false = one_hot and n_missing.any() and (shares == 1).all()
+    if is_never_false and not isinstance(support, Pessimistic):
+        raise InputError(
+            "No cell is 0 or False, so every gap would count as an item that is there. If a gap "
+            "means absent, fill the gaps with 0 or choose the pessimistic support."
+        )
     weights = support.gap_weights(shares)
     if support.ordinary and not n_missing[worthwhile].any():
         weights = np.zeros(len(counts))
@@ -71,12 +77,12 @@ def open_database(
 
 def _blocks_of(X: Any, block_size: int, one_hot: bool) -> Blocks[Table | Baskets]:
     if hasattr(X, "to_delayed"):
-        return Partitions(X.to_delayed()).map(_encode)
+        return Partitions(X.to_delayed()).map(encode_block)
     if isinstance(X, str | PathLike):
         X = read_blocks(X, block_size)
     if callable(X):
-        return Blocks(lambda: _some(X())).map(_encode)
-    return Held([_encode(X)])
+        return Blocks(lambda: _some(X())).map(encode_block)
+    return Held([encode_block(X)])
 
 
 def _for_passes(blocks: Blocks[Rows], n_rows: int) -> Blocks[Rows]:
@@ -106,7 +112,7 @@ def _some(blocks: Iterable[Any]) -> Iterator[Any]:
     raise InputError("The function gave no blocks. It must start from the first at every call.")
 
 
-def _encode(block: Any) -> Table | Baskets:
+def encode_block(block: Any) -> Table | Baskets:
     if isinstance(block, Table):
         return block
     if isinstance(block, pd.DataFrame) and not len(block):  # as a filtered partition may be

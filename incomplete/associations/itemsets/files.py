@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import StringIO, TextIOWrapper
@@ -11,13 +12,17 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
+import numpy as np
 import pandas as pd
 
 from incomplete.errors import InputError, check_number
 from incomplete.io import read_table
-from incomplete.io.delimited import DelimitedSheet, line_at
+from incomplete.io.delimited import DelimitedSheet, line_at, records
 from incomplete.io.files import suffix_of
+from incomplete.io.grid import keep_data_rows
+from incomplete.io.numbers import as_number
 from incomplete.io.options import FileOptions, as_list, find_name
+from incomplete.io.sheet import columns_of
 from incomplete.io.words import identity
 from incomplete.table import Gap
 from incomplete.table.attribute import show
@@ -36,12 +41,11 @@ def read_blocks(
 
     `options` are those of `read_table`, and every column is read. The first lines settle the
     layout. A column keeps the kind, and a word the spelling, that it has where it first occurs.
-    Other formats are read whole.
+    Short files and other formats are read whole.
     """
-
     check_number("block_size", block_size, 1, whole=True)
     path, options = Path(path).expanduser(), options | {"target": False}
-    if suffix_of(path) in _TEXT_SUFFIXES and path.is_file():
+    if _is_long_text(path, options.get("encoding"), max(block_size, _SAMPLE_LINES)):
         with _open(path, options.get("encoding")) as lines:
             sample: Any = StringIO(next(_blocks(lines, _SAMPLE_LINES), ""))
         sample.name = path.name
@@ -64,7 +68,6 @@ def read_baskets(
     Without a `separator`, items are parted by the commonest of comma, semicolon and tab in the
     first lines, or else by spaces. Empty lines are skipped.
     """
-
     check_number("block_size", block_size, 1, whole=True)
     file = Path(path).expanduser()
     with _open(file, encoding) as lines:
@@ -75,27 +78,40 @@ def read_baskets(
 
     def blocks() -> Iterator[list[list[str]]]:
         with _open(file, encoding) as lines:
-            records = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-            baskets = filter(None, (list(filter(None, map(str.strip, each))) for each in records))
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+            baskets = filter(None, (list(filter(None, map(str.strip, each))) for each in reader))
             try:
                 yield from iter(lambda: list(islice(baskets, block_size)), [])
             except csv.Error as error:
-                raise InputError(f"Line {records.line_num} of {file.name}: {error}.") from None
+                raise InputError(f"Line {reader.line_num} of {file.name}: {error}.") from None
 
     return blocks
 
 
+def _is_long_text(path: Path, encoding: str | None, n_lines: int) -> bool:
+    if suffix_of(path) not in _TEXT_SUFFIXES or not path.is_file():
+        return False
+    with _open(path, encoding) as lines:
+        return next(islice(lines, n_lines, None), None) is not None
+
+
 class _Table:
-    """Each block goes to `read_table` under the file's header, with what earlier ones settled."""
+    """Each block goes to `read_table` under the file's header, with what earlier ones settled.
+
+    The file's first rows follow each block, and are then dropped. So dates and decimal marks are
+    read alike in all blocks, and a block's last row is not taken for the table's totals.
+    """
 
     def __init__(
         self, path: Path, block_size: int, options: dict[str, Any], sheet: Any, sample: pd.DataFrame
     ) -> None:
-
         text = sheet.text.content
         self.path, self.block_size, self.encoding = path, block_size, options.get("encoding")
         self.header = "".join(text[record.start : record.end] for record in sheet.heading)
         self.n_above, self.names = line_at(text, sheet.start) - 1, list(sample.columns)
+        *_, last = islice(records(text, sheet.dialect, sheet.start), sheet.kept[-1] + 1)
+        self.first_rows, self.n_first = text[sheet.start : last.end], len(sample)
+        self.stop = self._line_of_totals(sheet)
         layout = {"separator": sheet.dialect.delimiter, "header": bool(self.header), "skip": 0}
         self.options: dict[str, Any] = options | layout | {"format": "csv", "encoding": "utf-8"}
         self.options |= {"drop_identifiers": False, "keep": None}
@@ -115,22 +131,41 @@ class _Table:
         self._settle(sample)
 
     def __call__(self) -> Iterator[pd.DataFrame]:
+        with _open(self.path, self.encoding) as lines:
+            texts = _blocks(islice(lines, self.n_above, self.stop), self.block_size)
+            for number, text in enumerate(texts, 1):
+                text = self.header + text.rstrip("\r\n") + "\n" + self.first_rows
+                try:
+                    block = read_table(StringIO(text), **self.options).X
+                except InputError as error:
+                    raise type(error)(f"In block {number} of {self.path.name}: {error}") from None
+                if len(block) > self.n_first:
+                    yield self._settle(block.reindex(columns=self.names))[: -self.n_first]
+
+    def _line_of_totals(self, sheet: DelimitedSheet) -> int | None:
+        """The line of a last row that `read_table` would skip, counted from 0."""
+        blank, width = f" \t\r\n{sheet.dialect.delimiter}", len(sheet.names)
+
+        def rows(text: str) -> list[list[str]]:
+            return [each.cells for each in records(text, sheet.dialect) if len(each.cells) == width]
+
+        def ends_in_totals(table: list[list[str]]) -> bool:
+            kept = keep_data_rows(columns_of(table, width), np.zeros(2, bool), sheet.names, [])[1]
+            return len(kept) == 1
 
         with _open(self.path, self.encoding) as lines:
-            for number, text in enumerate(
-                _blocks(islice(lines, self.n_above, None), self.block_size)
-            ):
-                if text.strip(f" \t\r\n{self.options['separator']}"):
-                    try:
-                        block = read_table(StringIO(self.header + text), **self.options).X
-                    except InputError as error:
-                        raise type(error)(
-                            f"In block {number + 1} of {self.path.name}: {error}"
-                        ) from None
-                    yield self._settle(block.reindex(columns=self.names))
+            ((stop, line),) = deque((each for each in enumerate(lines) if each[1].strip(blank)), 1)
+        last = rows(line.rstrip(" \r\n"))
+        if len(last) != 1 or not ends_in_totals(last * 2):  # it does not even say so
+            return None
+        sums = np.zeros(width)
+        with _open(self.path, self.encoding) as lines:
+            for text in _blocks(islice(lines, self.n_above, stop), BLOCK_SIZE):
+                for at, cells in enumerate(map(Counter, zip(*rows(text), strict=True))):
+                    sums[at] += sum((as_number(word) or 0) * n for word, n in cells.items())
+        return stop if ends_in_totals([list(map(str, sums)), *last]) else None
 
     def _settle(self, block: pd.DataFrame) -> pd.DataFrame:
-
         for name in self.names:
             column = block[name]
             if name not in self.settled and column.notna().any():
@@ -153,7 +188,6 @@ class _Table:
 
 @contextmanager
 def _open(path: Path, encoding: str | None) -> Iterator[IO[str]]:
-
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
         try:
             era = chardet.EncodingEra.MODERN_WEB

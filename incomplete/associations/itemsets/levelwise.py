@@ -37,7 +37,8 @@ class Goal:
     def too_many(self) -> LimitError:
         return LimitError(
             f"The search passes the limit of {self.max_itemsets:,} itemsets (max_itemsets). Raise "
-            f"min_support, lower max_length, or leave out columns. {self.support.narrowing}".strip()
+            "min_support, lower max_length, or leave out columns. If the table marks baskets with "
+            f"1 and 0, set one_hot. {self.support.narrowing}".strip()
         )
 
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from math import comb
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from incomplete.associations.counting import batches
+from incomplete.associations.itemsets.baskets import Baskets
 from incomplete.associations.itemsets.bounds import Overlaps, count_overlaps
-from incomplete.associations.itemsets.database import Database
+from incomplete.associations.itemsets.database import Database, encode_block
 from incomplete.associations.itemsets.files import BLOCK_SIZE
 from incomplete.associations.itemsets.frequent import (
     Algorithm,
@@ -34,10 +35,11 @@ from incomplete.associations.itemsets.supports import (
     reaches,
 )
 from incomplete.associations.lattice import as_ragged, locate, locate_subsets
+from incomplete.associations.mined import MinedRules
 from incomplete.associations.options import MAX_RULES, as_list, check_rule_count
 from incomplete.errors import LimitError, check_choice, check_number
 from incomplete.kernels import Bools, Codes, Floats, Ragged
-from incomplete.ruleset import RuleSet
+from incomplete.ruleset import Contains
 
 SPLITS_AN_ITEMSET = 10  # how far the splits that are tried may outnumber `max_itemsets`
 _SPLITS_AT_ONCE = 2**20
@@ -48,10 +50,28 @@ _NARROWING = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AssociationRules(RuleSet):
+class AssociationRules(MinedRules):
     """A `RuleSet` that prints support and confidence with the range that the gaps leave open."""
 
-    def _figures(self, measures: dict[str, Any]) -> str:
+    def matches(self, X: Any, possibly: bool = False) -> pd.DataFrame:
+        """As for any `RuleSet`. Rules about baskets take baskets too."""
+        return super().matches(self._as_table(X), possibly)
+
+    def score(self, X: Any, y: Any = None) -> Self:
+        """As for any `RuleSet`. Rules about baskets take baskets too."""
+        return super().score(self._as_table(X), y)
+
+    def _as_table(self, X: Any) -> Any:
+        of_baskets = all(isinstance(each, Contains) for each in self.conditions)
+        if isinstance(X, pd.DataFrame) or not of_baskets:
+            return X
+        if not isinstance(baskets := encode_block(X), Baskets):
+            return X
+        used = np.union1d(self.premises.items, self.conclusions.items)
+        marks = baskets.marks([self.conditions[each].columns[0] for each in used] or [None])
+        return marks.set_axis(X.index) if isinstance(X, pd.Series) else marks
+
+    def _mined_figures(self, measures: dict[str, Any]) -> str:
         parts = []
         for name in self.shown:
             low, high = measures.get(f"lowest_{name}"), measures.get(f"highest_{name}")
@@ -231,6 +251,7 @@ def _split(
         else:
             overlaps = partial(_overlaps, database, as_ragged([premises]), as_ragged([conclusions]))
             confidence = support.confidence(Splits(whole, premise, overlaps))
+        confidence = np.where(np.abs(confidence - 1) < TOLERANCE, 1.0, confidence)
         passes = np.isfinite(confidence) & (confidence >= wanted.min_confidence * (1 - TOLERANCE))
         lift = np.zeros(len(confidence))
         base = support.share(_tallies(found, conclusions[passes]), database.items.n_rows)

@@ -20,7 +20,7 @@ from incomplete.experiments.workers import check_n_jobs
 from incomplete.kernels import Codes
 from incomplete.table import as_frame, encode, encode_labelled
 from incomplete.table.encoding import encode_column
-from incomplete.table.target import as_series, is_quantity, labelled_rows
+from incomplete.table.target import as_series, is_quantity, labelled_rows, warn_of_another_order
 
 
 def compare(
@@ -113,7 +113,8 @@ def compare(
             raise InputError("Without a target, a rate above 0 is needed to have cells to restore.")
         methods, metric = catalogue.imputers_alone(imputers, len(frame)), "recovery"
     else:
-        column = as_series(y, len(frame))
+        column = _apart_from(frame, y)
+        warn_of_another_order(X, y)
         kept = np.flatnonzero(labelled_rows(column))
         target, classifying = _target(column.iloc[kept], catalogue.wants_classes(classifiers))
         methods = catalogue.methods(imputers, classifiers, len(kept), classifying)
@@ -123,7 +124,8 @@ def compare(
     named = None if drivers is None else (drivers,) if isinstance(drivers, str) else tuple(drivers)
     problem = Problem(rows, target, scorer, classifying, gaps_in, named, _seed(random_state))
     if isinstance(cv, Integral):
-        folds, splitting = own_folds(problem, int(cv), repeats, codes)
+        most = max(2, len(rows) // 2) if scoring == "r2" else int(cv)  # one row has no R squared
+        folds, splitting = own_folds(problem, min(int(cv), most), repeats, codes)
     elif repeats != 1:
         raise InputError("repeats goes with a number of folds. Give a repeated splitter instead.")
     else:
@@ -159,6 +161,17 @@ def _without_groups(frame: pd.DataFrame, groups: Any) -> tuple[pd.DataFrame, Cod
     if (codes < 0).any():
         raise InputError(f"The group is missing in {(codes < 0).sum():,} of the rows.")
     return frame, codes
+
+
+def _apart_from(frame: pd.DataFrame, y: Any) -> pd.Series:
+    """The target as a Series. Left among the features, it would give every method full marks."""
+    if isinstance(y, str):
+        raise InputError(f"y holds the target's values: give X.drop(columns={y!r}) and X[{y!r}].")
+    column = as_series(y, len(frame))
+    for name, feature in frame.items():
+        if name == getattr(y, "name", None) and feature.equals(y):
+            raise InputError(f"The target {name!r} is also in X, which would leak. Drop it from X.")
+    return column
 
 
 def _target(column: pd.Series, wants_classes: bool | None) -> tuple[pd.Series, bool]:

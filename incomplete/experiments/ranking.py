@@ -12,12 +12,11 @@ from incomplete.errors import InputError, counted, unknown_name
 from incomplete.experiments.comparison import compare
 from incomplete.experiments.result import Comparison
 from incomplete.experiments.statistics import ALPHA, friedman, holm, ranks, wilcoxon
+from incomplete.experiments.store import RECORD, check_folder, digest, record_text
 from incomplete.experiments.study import Progress
 from incomplete.io.writing import csv_text, write_text
 from incomplete.kernels import Floats
 from incomplete.report import wording
-
-FILES = ("report.html", "summary.csv", "scores.csv", "pairs.csv", "summary.tex", "ranks.svg")
 
 
 class Ranking:
@@ -83,13 +82,22 @@ class Ranking:
         from incomplete.report.figures import save_figure
         from incomplete.report.pages import ranking_page
 
-        folder = Path(folder)
+        folder = check_folder(folder)
+        record = {
+            "command": command,
+            "data_sha256": digest(self.scores.to_csv()),
+            "tables": {name: result.record() for name, result in self.results.items()},
+        }
         files = {
+            RECORD: record_text(record),  # marks the folder
             "summary.csv": csv_text(self.summary),
             "scores.csv": csv_text(self.scores, index=True),
             "pairs.csv": csv_text(self.pairs),
             "summary.tex": wording.latex(wording.ranking_table(self.summary), "rank over tables"),
         }
+        if self.results:
+            runs = pd.concat({n: each.scores for n, each in self.results.items()}, names=["table"])
+            files["folds.csv"] = csv_text(runs.reset_index("table"))
         for name, text in files.items():
             write_text(folder / name, text)
         save_figure(self.plot(), folder / "ranks.svg")

@@ -1,6 +1,5 @@
 """What a comparison gives back, and the files that it writes."""
 
-import json
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,7 +13,7 @@ from incomplete.errors import InputError
 from incomplete.experiments import summary, verdict
 from incomplete.experiments.evidence import rules_of, weigh
 from incomplete.experiments.runs import fit, stream
-from incomplete.experiments.store import FILE_NAME, versions
+from incomplete.experiments.store import RECORD, check_folder, record_text, versions
 from incomplete.experiments.study import Study
 from incomplete.experiments.treatments import Split, first_line
 from incomplete.io.writing import csv_text, write_text
@@ -23,9 +22,7 @@ from incomplete.ruleset import RuleSet
 from incomplete.table import encode
 from incomplete.table.profile import profile
 
-RECORD_FORMAT = 1
 _TABLES = ("summary", "scores", "curves", "recovery", "distribution")
-FILES = ("report.html", "summary.tex", "study.json", FILE_NAME, *(f"{n}.csv" for n in _TABLES))
 
 
 class Comparison:
@@ -70,14 +67,12 @@ class Comparison:
         self.recommended = (str(chosen["treatment"]), str(chosen["classifier"]))
         self._sentences = verdict.verdict(study, self.summary)
         self.verdict = " ".join(self._sentences)
-        has_gaps = bool(encode(study.problem.X).missing.any())
-        self.notes = verdict.caveats(study, self.distribution, has_gaps)
+        self.notes = verdict.caveats(study, self.scores, self.distribution)
         self.methods = verdict.methods_paragraph(study)
         self._sightings: dict[tuple[str, str], list[Any]] = {}
         for run in records:
-            if (run["mechanism"], run["rate"], run["mask"]) == study.scenarios[
-                0
-            ] and "rules" in run:
+            scenario = run["mechanism"], run["rate"], run["mask"]
+            if scenario == study.scenarios[0] and "rules" in run:
                 method = (run["treatment"], run["classifier"])
                 self._sightings.setdefault(method, []).append(run["sightings"])
 
@@ -119,10 +114,11 @@ class Comparison:
         """
         from incomplete.report.pages import comparison_page  # Matplotlib is slow to import
 
-        folder, problem, command = Path(folder), self._study.problem, command or self._study.call
-        files = {f"{name}.csv": csv_text(getattr(self, name)) for name in _TABLES}
+        folder, problem = check_folder(folder), self._study.problem
+        command = command or self._study.call
+        files = {RECORD: record_text({"command": command, **self.record()})}  # marks the folder
+        files |= {f"{name}.csv": csv_text(getattr(self, name)) for name in _TABLES}
         files["summary.tex"] = wording.latex(wording.summary_table(self.summary), self.metric)
-        files["study.json"] = json.dumps(self._record(command), indent=1, default=str) + "\n"
         for name, text in files.items():
             write_text(folder / name, text)
         page = comparison_page(
@@ -165,7 +161,7 @@ class Comparison:
         if self.baseline:
             rows = rows[rows["classifier"] != self.baseline[1]]
         if rows["score"].isna().all():
-            reason = next(iter(wording.failures(rows)), f"No fold has a {self.metric}.")
+            reason = next(iter(wording.failures(rows)), f"No fold's {self.metric} is defined.")
             raise InputError(f"No method could be scored. {reason}")
 
     def _settings(self) -> list[dict[str, str]]:
@@ -182,11 +178,10 @@ class Comparison:
                 for role, name, about, each in things
             ]
 
-    def _record(self, command: str) -> dict[str, Any]:
+    def record(self) -> dict[str, Any]:
+        """What the results depend on, as study.json holds it."""
         study, problem = self._study, self._study.problem
         return {
-            "format": RECORD_FORMAT,
-            "command": command,
             "data_sha256": study.data_digest,
             "rows": len(problem.X),
             "columns": {str(each.name): each.kind for each in encode(problem.X).attributes},

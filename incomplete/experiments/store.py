@@ -3,6 +3,7 @@
 import inspect
 import json
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -16,11 +17,15 @@ from uuid import uuid4
 import joblib
 import pandas as pd
 
+from incomplete.errors import InputError, listing
 from incomplete.experiments.runs import Run
 from incomplete.table import encode
 
 FORMAT = 1
-FILE_NAME = "runs.jsonl"
+RUNS, RECORD = "runs.jsonl", "study.json"
+_TABLES = ("summary", "scores", "curves", "recovery", "distribution", "pairs", "folds")
+FILES = (RUNS, RECORD, "report.html", "summary.tex", "ranks.svg", *(f"{n}.csv" for n in _TABLES))
+"""All that a study, of one table or of many, may write in its folder."""
 _PACKAGES = ("incomplete", "numpy", "pandas", "scipy", "scikit-learn", "numba")
 _VERSIONED = {"builtins", "incomplete", "numpy", "pandas", "scipy", "sklearn"}
 
@@ -33,7 +38,7 @@ class Store:
     """
 
     def __init__(self, folder: str | Path | None) -> None:
-        self.path = None if folder is None else Path(folder) / FILE_NAME
+        self.path = None if folder is None else check_folder(folder) / RUNS
         self.runs: dict[str, Run] = {}
         if self.path is None:
             return
@@ -55,6 +60,25 @@ class Store:
                 file.write(json.dumps({"format": FORMAT, "key": key, "run": run}) + "\n")
 
 
+def check_folder(folder: str | Path) -> Path:
+    """Refuse a folder that holds no study, but has files that a study would replace."""
+    folder = Path(folder)
+    if folder.is_file():
+        raise InputError(f"The results need a folder, but {folder} is a file.")
+    present = [name for name in FILES if (folder / name).exists()]
+    recorded = RECORD in present and b'"data_sha256"' in (folder / RECORD).read_bytes()
+    if present and RUNS not in present and not recorded:
+        raise InputError(
+            f"{folder} holds no study, and the results would replace its {listing(present)}. "
+            "Choose another folder."
+        )
+    return folder
+
+
+def record_text(record: dict[str, Any]) -> str:
+    return json.dumps({"format": FORMAT, **record}, indent=1, default=str) + "\n"
+
+
 def digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()
 
@@ -72,7 +96,7 @@ def data_digest(X: pd.DataFrame, y: pd.Series | None) -> str:
 
 
 def fingerprint(thing: object) -> str:
-    """A digest of an estimator's settings, and of the source of any classes of the user's in it.
+    """A digest of an estimator's settings, and of the version and source of others' code in it.
 
     What cannot be pinned down, such as a lambda or a notebook's class, gets a new digest each
     time, so its runs are never reused.
@@ -89,13 +113,10 @@ def _sources(thing: Any, seen: set[int]) -> Iterator[str]:
     seen.add(id(thing))
     for code in [thing] if inspect.isroutine(thing) else type(thing).__mro__:
         module = inspect.getmodule(code)
-        if module and module.__name__.partition(".")[0] not in _VERSIONED:
-            if (
-                not getattr(module, "__file__", "").endswith(".py")
-                and module.__name__ != "__main__"
-            ):
-                continue  # compiled
-            yield inspect.getsource(module)
+        if module and (package := module.__name__.partition(".")[0]) not in _VERSIONED:
+            yield f"{package} {getattr(sys.modules.get(package), '__version__', '')}"
+            if package == "__main__" or getattr(module, "__file__", "").endswith(".py"):
+                yield inspect.getsource(module)
     parts: Any = thing.values() if isinstance(thing, dict) else thing
     if isinstance(thing, partial):
         parts = [thing.func, *thing.args, *thing.keywords.values()]

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -10,7 +11,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    PredefinedSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+)
 
 from incomplete.errors import InputError, check_choice, check_number, counted
 from incomplete.experiments.amputation import MECHANISMS
@@ -161,7 +168,12 @@ def given_folds(
     problem: Problem, cv: Any, groups: Codes | None, kept: Ints, n_given: int
 ) -> tuple[list[Fold], str]:
     """A splitter's folds, or a list of them by positions among all `n_given` rows."""
+    if isinstance(cv, PredefinedSplit):  # it too counts the rows that have no target
+        cv = cv.split()
     if hasattr(cv, "get_n_splits"):
+        if getattr(cv, "random_state", 0) is None:
+            cv = copy(cv)
+            cv.random_state = stream(problem.seed, "folds")
         folds, maker = list(cv.split(problem.X, problem.y, groups)), type(cv).__name__
     else:
         place = np.full(n_given, -1)

@@ -280,10 +280,10 @@ def _beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     if right.shape[1] == 0:
         return left
     # scikit-learn refuses a frame that has both text and other names.
-    return pd.concat([left.rename(columns=str), right], axis=1)
+    return pd.concat([left.set_axis(list(map(str, left.columns)), axis=1), right], axis=1)
 
 
 def _unused(name: str, frame: pd.DataFrame) -> str:
-    while name in frame.columns:
+    while name in map(str, frame.columns):
         name += "_"
     return name

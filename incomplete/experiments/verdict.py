@@ -8,6 +8,7 @@ from incomplete.experiments.statistics import DECIMALS
 from incomplete.experiments.store import versions
 from incomplete.experiments.study import Study
 from incomplete.report.wording import figure, joined, method_name, method_names, names_among, some
+from incomplete.table import encode
 
 _PLACES = {"both": "training and test rows", "train": "training rows", "test": "test rows"}
 
@@ -52,7 +53,7 @@ def _use(study: Study, summary: pd.DataFrame, chosen: pd.Series) -> str:
     baseline = summary[_is_baseline(study, summary)]
     if len(baseline) and baseline["standing"].iloc[0] in ("best", "identical", "tie"):
         return (
-            f"No method is detectably better than always answering with the "
+            f"Not even the top score is detectably better than always answering with the "
             f"{baseline['classifier'].iloc[0]} ({figure(baseline['score'].iloc[0])}); "
             f"if one is needed, use {name} ({score})."
         )
@@ -89,15 +90,16 @@ def _avoid(summary: pd.DataFrame, others: pd.DataFrame) -> str:
     return f"Avoid {'; and '.join(parts)}." if parts else "No method is shown to be worth avoiding."
 
 
-def caveats(study: Study, distribution: pd.DataFrame, has_gaps: bool) -> list[str]:
+def caveats(study: Study, scores: pd.DataFrame, distribution: pd.DataFrame) -> list[str]:
     found = [
         "The top score is optimistic, since it was picked on these same folds. "
         "A tie means that these folds cannot tell two methods apart, not that they are equal."
     ]
     if len(study.masks[["mechanism", "rate"]].drop_duplicates()) > 1:
         found.append("Scores are averaged over the rates and mechanisms.")
-    if not has_gaps and not study.masks["rate"].any():
+    if not study.masks["rate"].any() and not encode(study.problem.X).missing.any():
         found.append("The table has no gaps to treat. Give a rate, to hide some cells.")
+    found += _thin_folds(study, scores)
     if study.problem.y is None and len(distribution):
         closest = distribution.groupby("treatment")["energy_distance"].mean().idxmin()
         found.append(f"Recovery favours averages. The distribution is best kept by {closest}.")
@@ -108,6 +110,22 @@ def caveats(study: Study, distribution: pd.DataFrame, has_gaps: bool) -> list[st
             f"At {len(study.problem.X):,} rows, {joined(study.methods.left_out)} would take long. "
             "Name them to run them."
         )
+    return found
+
+
+def _thin_folds(study: Study, scores: pd.DataFrame) -> list[str]:
+    """What to know where test folds lack a class, or a score."""
+    found, y, n_folds = [], study.problem.y, len(study.folds)
+    if study.problem.classifying:
+        n_classes = y.nunique()
+        if lacking := sum(y.iloc[test].nunique() < n_classes for _, test in study.folds):
+            found.append(
+                f"A class is absent from the test rows of {lacking} of the {n_folds} folds, which "
+                "are scored without it. That can raise every score, so read them against the "
+                "baseline's."
+            )
+    if unscored := n_folds - scores["fold"][scores["score"].notna()].nunique():
+        found.append(f"Left out: {counted(unscored, 'fold')} whose {study.metric} is undefined.")
     return found
 
 

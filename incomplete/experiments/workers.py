@@ -1,27 +1,27 @@
 """Where tasks run: in this process, on the machine's other cores, or on a Dask cluster."""
 
+import os
 import signal
+import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from numbers import Integral
-from threading import current_thread, main_thread
-from time import perf_counter
+from threading import Thread, current_thread, main_thread
+from time import perf_counter, sleep
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from incomplete.errors import InputError, LimitError
-from incomplete.experiments.forking import can_fork, forked
 from incomplete.experiments.runs import Run, Task, perform
-from incomplete.experiments.treatments import Impute
 
 Finished = Generator[tuple[int, dict[str, Run]], None, None]
 """Each task's position and its runs, in the order in which they finish."""
 
-_SPAWN_SECONDS, _FORK_SECONDS = 1.5, 0.2  # the work that repays starting one more process
+_SPAWN_SECONDS = 1.5  # the work that repays starting one more process
 SAMPLING_SECONDS = 0.3
 _SMALL_CELLS = 50_000
 _REHEARSAL_ROWS = 100
@@ -41,7 +41,6 @@ def execute(tasks: Sequence[Task], n_jobs: int | None, cluster: Any = None) -> F
             yield from _in_parallel(waiting, -1)
         return
     workers = effective_n_jobs(n_jobs)
-    forking = can_fork() and _is_all_ours(tasks)
     if workers > 1:
         _rehearse(tasks)
         if tasks[0].problem.X.size <= _SMALL_CELLS:
@@ -52,28 +51,45 @@ def execute(tasks: Sequence[Task], n_jobs: int | None, cluster: Any = None) -> F
                 yield position, perform(waiting.pop(position))
             if len(waiting) < len(tasks):
                 left = (perf_counter() - start) / (len(tasks) - len(waiting)) * len(waiting)
-                workers = min(workers, int(left / (_FORK_SECONDS if forking else _SPAWN_SECONDS)))
+                workers = min(workers, int(left / _SPAWN_SECONDS))
     if min(workers, len(waiting)) > 1:
-        yield from _in_parallel(waiting, min(workers, len(waiting)), forking)
+        yield from _in_parallel(waiting, min(workers, len(waiting)))
     else:
         yield from map(_numbered, waiting, waiting.values())
 
 
-def _in_parallel(tasks: dict[int, Task], workers: int, forking: bool = False) -> Finished:
+def _in_parallel(tasks: dict[int, Task], workers: int) -> Finished:
+    parallel = Parallel(
+        workers,
+        return_as="generator_unordered",
+        batch_size=1,
+        max_nbytes=None,  # memory maps are read-only, and would have every kernel compiled again
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
     try:
-        with ExitStack() as stack:
-            with _deaf_to_ctrl_c() if workers > 0 else nullcontext():
-                if forking:
-                    pool = forked(lambda each: _numbered(each, tasks[each]), tasks, workers)
-                    finished = stack.enter_context(pool)
-                else:
-                    # Memory maps are read-only, and would have every kernel compiled again.
-                    finished = Parallel(
-                        workers, return_as="generator_unordered", batch_size=1, max_nbytes=None
-                    )(delayed(_numbered)(*each) for each in tasks.items())
+        with _deaf_to_ctrl_c() if workers > 0 else nullcontext():
+            finished = parallel(delayed(_numbered)(*each) for each in tasks.items())
+        with warnings.catch_warnings():  # of the tasks that an interrupted study leaves undone
+            warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
             yield from finished
     except BrokenProcessPool as error:
-        raise LimitError(f"A worker failed, perhaps for lack of memory. {error}") from error
+        raise LimitError(
+            "A worker failed. If memory ran out, use fewer jobs. If an estimator cannot be sent "
+            "to another process, use one."
+        ) from error
+
+
+def _end_with(parent: int) -> None:
+    """Run in each worker, which would otherwise outlive a killed parent by minutes."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(0.2)
+        os._exit(0)
+
+    if os.name == "posix":  # on Windows a launcher may stand between the two
+        Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -96,31 +112,26 @@ def _rehearse(tasks: Sequence[Task]) -> None:
     problem = tasks[0].problem
     rows = np.random.default_rng(0).permutation(len(problem.X))[:_REHEARSAL_ROWS]
     y = None if problem.y is None else problem.y.iloc[rows]
-    small, everything = replace(problem, X=problem.X.iloc[rows], y=y), np.arange(len(rows))
+    scorer = None if y is None else lambda *_: 0.0  # the user's sees held-out rows only
+    small = replace(problem, X=problem.X.iloc[rows], y=y, scorer=scorer)
+    everything = np.arange(len(rows))
     tried: set[str] = set()
     for task in {task.name: task for task in tasks}.values():
-        if not isinstance(task.treatment, Impute) or _is_ours(task.treatment.imputer):
+        if _is_ours(*vars(task.treatment).values()):
             new = [n for n, each in task.learners.items() if _is_ours(each) and n not in tried]
-            runs = perform(
-                replace(task.only(new), problem=small, train=everything, test=everything)
-            )
+            task = replace(task.only(new), problem=small, train=everything, test=everything)
+            # Another mechanism might not reach its rate on these few rows.
+            runs = perform(replace(task, scenario=task.scenario._replace(mechanism="mcar")))
             tried |= {name for name, run in runs.items() if "error" not in run}
 
 
-def _is_all_ours(tasks: Sequence[Task]) -> bool:
-    """Whether no one else's code will run. Its threads or devices might not survive a fork."""
-    parts: list[Any] = [tasks[0].problem.scorer]
-    for task in {task.name: task for task in tasks}.values():
-        parts += [*vars(task.treatment).values(), *task.learners.values()]
-    parts += [
-        p for each in parts if hasattr(each, "get_params") for p in each.get_params().values()
-    ]
-    trusted = ("builtins", "incomplete.", "sklearn.dummy", "sklearn.metrics._scorer")
-    return all(getattr(part, "__module__", "builtins").startswith(trusted) for part in parts)
-
-
-def _is_ours(estimator: Any) -> bool:
-    return type(estimator).__module__.startswith("incomplete.")
+def _is_ours(*parts: Any) -> bool:
+    """Whether every estimator among these, and within them, is this package's."""
+    estimators = [each for each in parts if hasattr(each, "get_params")]
+    return all(
+        type(each).__module__.startswith("incomplete.") and _is_ours(*each.get_params().values())
+        for each in estimators
+    )
 
 
 @contextmanager
@@ -129,7 +140,7 @@ def _on_dask(cluster: Any) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A cluster needs Dask: pip install 'incomplete[dask]'.") from None
+        raise InputError("A cluster needs Dask: pip install 'dask[distributed]'.") from None
     with ExitStack() as stack:
         client = cluster
         if not isinstance(cluster, Client):

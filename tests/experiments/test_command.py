@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -58,6 +60,11 @@ def test_a_study_of_many_tables(table, tmp_path):
     assert scores.index.tolist() == ["patients.csv", "labor"]
     assert "knn3 + c45" in scores
     assert "knn3 + c45" in (tmp_path / "results" / "ranks.svg").read_text("utf-8")
+    folds = pd.read_csv(tmp_path / "results" / "folds.csv").query("treatment == 'knn3'")
+    means = folds.groupby("table", sort=False)["score"].mean()
+    assert means.tolist() == pytest.approx(scores["knn3 + c45"].tolist())
+    record = json.loads((tmp_path / "results" / "study.json").read_text("utf-8"))
+    assert record["tables"]["labor"]["rows"] == 57
 
 
 @pytest.mark.parametrize(
@@ -89,6 +96,15 @@ def test_the_input_is_never_overwritten(table, tmp_path):
     assert "is the input file" in run("compare", scores, *QUICK, "--out", tmp_path).err
     assert "is a file" in run("compare", scores, *QUICK, "--out", scores).err
     assert scores.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "report.html", "study.json"])
+def test_the_users_own_files_are_not_replaced(table, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    status, _, err = run("compare", table, *QUICK, "--out", tmp_path)
+    assert (status, name in err) == (1, True)
+    assert {each.name for each in tmp_path.iterdir()} == {name, table.name}
+    assert (tmp_path / name).read_text() == "mine"
 
 
 def test_the_names_can_be_listed():

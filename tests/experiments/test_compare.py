@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score, make_scorer
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -203,7 +203,7 @@ def test_shuffled_labels_score_at_chance_also_by_class():
     shuffled = np.random.default_rng(0).permutation(y)
     result = compare(X, shuffled, imputers=treatments, rates=0.3, cv=5)
     assert result.summary["score"].max() < 0.56
-    assert result.verdict.startswith("No method is detectably better than always answering")
+    assert result.verdict.startswith("Not even the top score is detectably better than always")
 
 
 def test_adding_a_method_or_a_rate_changes_no_other_number():
@@ -360,6 +360,7 @@ def test_the_rules_tell_known_cells_from_filled_ones():
         (pd.DataFrame({"a": [1, 2]}), ["no", "no"]),
         (np.array([[1, np.nan], [2, 1], [np.nan, 3], [4, 4]]), [0, 1, 0, 1]),
         (pd.DataFrame({0: [1, None, 3, 4], 1: list("uvuv")}), [True, False, True, False]),
+        (pd.DataFrame({("a", 1): [1, None, 3, 4], ("a", 2): list("uvuv")}), list("pqpq")),
         (pd.DataFrame({"a": [1, Gap.NOT_APPLICABLE, Gap.LOST, 4] * 3}), list("pq") * 6),
     ],
 )
@@ -368,6 +369,45 @@ def test_odd_tables(X, y):
     result = compare(X, y, imputers=imputers, classifiers=["c45", "lem2"], cv=10)
     assert result.summary.query("failures > 0")["error"].tolist() == []
     assert len(result.rules) > 0
+
+
+def test_a_target_in_another_order_is_warned_of():
+    with pytest.warns(DataWarning, match="different orders"):
+        compare(y=y[::-1])
+
+
+def test_the_seed_also_settles_a_splitter_that_shuffles():
+    cv = KFold(3, shuffle=True)
+    first, again, other = (numbers_of(compare(cv=cv, random_state=seed)) for seed in (0, 0, 1))
+    assert first.equals(again)
+    assert not first.equals(other)
+    assert cv.random_state is None
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_predefined_folds_count_the_rows_without_a_target():
+    cv, gappy = PredefinedSplit(np.arange(len(X)) % 3), y.mask(y.index < 5)
+    expected = compare(y=gappy, cv=list(cv.split()))
+    assert numbers_of(compare(y=gappy, cv=cv)).equals(numbers_of(expected))
+
+
+def test_every_fold_of_a_tiny_table_has_an_r_squared():
+    result = compare(X[:9], np.arange(9) / 4, classifiers=["ridge"], cv=10)
+    assert result.scores["score"].notna().all()
+
+
+def test_folds_that_lack_a_class_or_a_score_are_counted():
+    notes = " ".join(compare(y=["rare"] * 2 + ["usual"] * 88, scoring="roc_auc", cv=5).notes)
+    assert "absent from the test rows of 3 of the 5 folds" in notes
+    assert "3 folds whose roc auc is undefined" in notes
+
+
+def test_a_result_replaces_an_earlier_study_and_no_other_files(tmp_path):
+    result = compare()
+    (tmp_path / "scores.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"would replace its 'scores\.csv'"):
+        result.save(tmp_path)
+    assert result.save(tmp_path / "new") == result.save(tmp_path / "new")
 
 
 def test_many_tables():
@@ -392,6 +432,8 @@ def test_many_tables():
         ({"classifiers": ["c45", "ridge"]}, "Classifiers and regressors"),
         ({"classifiers": ["ridge"]}, "holds classes"),
         ({"y": np.linspace(0, 1, len(X))}, "is numeric"),
+        ({"y": "stage"}, "y holds the target's values"),
+        ({"X": X.join(y)}, "also in X"),
         ({"y": y[:5]}, "y has 5"),
         ({"y": None, "imputers": ["drop-rows"]}, "only imputers"),
         ({"scoring": "acuracy"}, "Did you mean 'accuracy'"),

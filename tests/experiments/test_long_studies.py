@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 from importlib import import_module, reload
-from multiprocessing import active_children
 from pathlib import Path
 
 import pandas as pd
@@ -42,6 +41,8 @@ def test_after_a_kill_another_process_goes_on(tmp_path):
     fuse = tmp_path / "fuse"
     fuse.touch()
     script = f"import sys, {__name__} as t; t.fatal_study(sys.argv[1], out=sys.argv[2])"
+    # Both processes name the same versions, even if the package is edited between their starts.
+    script = f"import {study.__name__} as s; s.versions = lambda: {store.versions()}; {script}"
     killed = subprocess.run([sys.executable, "-c", script, fuse, tmp_path], cwd=ROOT)
     assert killed.returncode == -signal.SIGKILL
     fuse.unlink()
@@ -87,28 +88,50 @@ def test_damaged_lines_and_other_formats_are_passed_over(tmp_path):
     assert [compare(X, y, **OPTIONS, out=tmp_path).n_reused for _ in range(2)] == [7, 9]
 
 
-@pytest.mark.parametrize("learner", ["c45", "logistic"])  # on Linux, forked and spawned
-def test_two_processes_give_the_serial_numbers(monkeypatch, learner):
+def test_two_processes_give_the_serial_numbers(monkeypatch):
     monkeypatch.setattr(workers, "SAMPLING_SECONDS", 0)
-    options = OPTIONS | {"classifiers": [learner], "rates": 0.2}
+    options = OPTIONS | {"classifiers": ["c45", "logistic"], "rates": 0.2}
     serial, parallel = (compare(X, y, **options | {"n_jobs": n}) for n in (1, 2))
     pd.testing.assert_frame_equal(numbers_of(serial), numbers_of(parallel), check_exact=True)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-def test_forked_workers_end_with_the_study_and_their_death_is_reported(monkeypatch):
-    def interrupt(done, total):
-        if done:
-            raise KeyboardInterrupt
-
+def test_a_killed_worker_is_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "SAMPLING_SECONDS", 0)
-    before, parent = set(active_children()), os.getpid()
-    with pytest.raises(KeyboardInterrupt):
-        compare(X, y, **OPTIONS | {"n_jobs": 2}, repeats=20, progress=interrupt)
-    assert set(active_children()) <= before
-    monkeypatch.setattr(workers, "perform", lambda _: {} if os.getpid() == parent else os._exit(1))
+    (tmp_path / "fuse").write_text("0\n" * 4)  # so the next fit is the fifth
     with pytest.raises(LimitError, match="A worker failed"):
-        compare(X, y, **OPTIONS | {"n_jobs": 2})
+        fatal_study(tmp_path / "fuse", n_jobs=2, cv=2, imputers=["mean"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_workers_end_when_their_parent_is_killed():
+    script = (
+        f"import os, {__name__} as t; t.workers.SAMPLING_SECONDS = 0; "
+        "t.compare(t.X, t.y, **t.OPTIONS | {'n_jobs': 2}, "
+        "progress=lambda done, _: done and os.kill(os.getpid(), 9))"
+    )
+    # The pipes stay open for as long as any worker lives, and an idle one waits five minutes.
+    ended = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, timeout=200
+    )
+    assert ended.returncode == -signal.SIGKILL
+
+
+def test_the_users_code_runs_on_folds_alone_whatever_n_jobs(monkeypatch):
+    monkeypatch.setattr(workers, "SAMPLING_SECONDS", float("inf"))
+    sizes = []
+
+    def scorer(model, X, y):
+        sizes.append(len(X))
+        return 0.5
+
+    compare(X, y, **OPTIONS | {"n_jobs": 2}, scoring=scorer)
+    assert max(sizes) == len(X) // 3
+
+
+def test_a_new_release_of_anothers_package_changes_its_fingerprint(monkeypatch):
+    before = store.fingerprint(Fatal())
+    monkeypatch.setattr(sys.modules["tests"], "__version__", "2", raising=False)
+    assert store.fingerprint(Fatal()) != before
 
 
 def test_a_cluster_gives_the_serial_numbers_though_a_worker_is_killed(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@ import shlex
 import sys
 from dataclasses import replace
 from inspect import signature
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -106,15 +107,14 @@ def _for_library(options: dict[str, Any]) -> dict[str, Any]:
 
 def _run(tables: dict[str, Source], no_target: bool, options: dict[str, Any]) -> None:
     from incomplete import experiments
-    from incomplete.experiments import ranking, result
+    from incomplete.experiments import store
     from incomplete.report import wording
 
     out, command = options.get("out"), shlex.join(["incomplete", *sys.argv[1:]])
-    if out and out.is_file():
-        raise InputError(f"--out names a folder, but {out} is a file.")
-    for source in tables.values():
-        for name in (*result.FILES, *ranking.FILES) if out else ():
-            source.check_output(Path(str(out), name))
+    if out:
+        for source, name in product(tables.values(), store.FILES):
+            source.check_output(out / name)
+        store.check_folder(out)
     kept = [options["groups"]] if "groups" in options else []  # it looks like an identifier
     data = {
         name: replace(source, keep=[*(source.keep or ()), *kept]).load(

@@ -95,7 +95,7 @@ FUNCTIONS = {
     "scikit-learn's tree, for scale": yardstick,
     "profile": incomplete.profile,
     "ampute": lambda X, y: experiments.ampute(X, 0.2, "mnar", random_state=0),
-    "compare": partial(experiments.compare, n_jobs=1),
+    "compare, 2 folds": partial(experiments.compare, cv=2, n_jobs=1),
     **{
         f"approximate, {name}": partial(approximation.approximate, relation=name)
         for name in ("tolerance", "similarity", "fuzzy-similarity", "fuzzy-closeness")
@@ -108,7 +108,10 @@ FUNCTIONS = {
     "association_rules": lambda X, y: associations.association_rules(X, max_length=2),
     "fuzzy_rules": lambda X, y: associations.fuzzy_rules(X),
     "guha_rules": lambda X, y: associations.guha_rules(
-        X.join(y), succedent=["class"], max_length=2
+        X.join(y),
+        succedent=["class"],
+        quantifiers=[associations.AboveAverage(0.5), associations.Base(len(X) // 20)],
+        max_length=2,
     ),
     "cascade_rules": associations.cascade_rules,
     "optimal_range": lambda X, y: regions.optimal_range(X["c0"], y == "top", min_support=0.1),

@@ -82,9 +82,8 @@ class Codec:
         if isinstance(value, pd.Interval):
             return self._tagged("Interval", left=value.left, right=value.right, closed=value.closed)
         if isinstance(value, tzinfo):  # times are kept in UTC, so a zone only says how they print
-            return getattr(value, "key", None) or str(
-                timezone(value.utcoffset(None) or timedelta())
-            )
+            name = getattr(value, "key", None) or getattr(value, "zone", None)  # zoneinfo, pytz
+            return name or str(timezone(value.utcoffset(None) or timedelta()))
         return show(value)  # a cell that is spelt the same will match it
 
     def _write_array(self, array: Any) -> dict[str, Any]:

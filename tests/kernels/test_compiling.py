@@ -29,7 +29,8 @@ def caller():
 
 def call(folder, value, step, **variables):
     (folder / "helper.py").write_text(HELPER.format(value=value, step=step))
-    (folder / "caller.py").write_text(CALLER)
+    if not (folder / "caller.py").exists():
+        (folder / "caller.py").write_text(CALLER)
     code = "from caller import caller; print(caller(), sum(caller.stats.cache_hits.values()))"
     environment = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA")}
     environment |= {"PYTHONPATH": str(Path(incomplete.__file__).parents[1]), **variables}

@@ -54,7 +54,7 @@ def test_ordered_dtypes_are_ranked(column, kind):
 
 @pytest.mark.parametrize("dtype", ["str", "string", "object", "category"])
 def test_text_is_nominal(dtype):
-    table = encode(pd.DataFrame({"pain": pd.Series(["Mild", "None", None]).astype(dtype)}))
+    table = encode(pd.DataFrame({"pain": pd.Series(["Mild", "None", None], dtype=dtype)}))
     assert table.attributes[0].kind is Kind.NOMINAL
     assert table.codes.tolist() == [[0, 1, -1]]
 

@@ -37,7 +37,7 @@ class Dataset:
     weights : Series or None
         The weights that an ARFF file gives its rows, to pass on as `sample_weight`.
     identifiers : DataFrame or None
-        The columns that `drop_identifiers` left out, by which to name rows in a result.
+        With `drop_identifiers`, the identifiers that are not in `X`, to name rows in a result.
     """
 
     X: pd.DataFrame

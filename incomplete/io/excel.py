@@ -87,7 +87,7 @@ def read_excel(file: File, options: FileOptions) -> Sheet:
 
 @contextmanager
 def _opened(file: File, **how: bool) -> Iterator[Any]:
-    with optional_library(file, "Excel", "excel"), warnings.catch_warnings():
+    with optional_library(file, "Excel", "openpyxl"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
         import openpyxl
 

@@ -91,7 +91,10 @@ class File:
         return InputError(f"{self.name} is {what}, which cannot be read. Save the table as CSV.")
 
     def text(self, encoding: str | None) -> Text:
-        encoding = encoding or chardet.detect(self.data, **_DETECTION)["encoding"]
+        era, size = chardet.EncodingEra.MODERN_WEB, len(self.data)
+        encoding = (
+            encoding or chardet.detect(self.data, encoding_era=era, max_bytes=size)["encoding"]
+        )
         if encoding is None:
             raise InputError(f"{self.name} is of no known format. If it is text, give --encoding.")
         encoding = "utf-8" if encoding == "ascii" else encoding.lower()
@@ -105,12 +108,6 @@ class File:
             content = content.replace("\0", "")
         mark = "\ufeff" * content.startswith("\ufeff")
         return Text(content.lstrip("\ufeff").removesuffix("\x1a"), encoding, mark)
-
-
-_DETECTION: dict[str, Any] = {
-    "encoding_era": chardet.EncodingEra.MODERN_WEB,
-    "max_bytes": 4_000_000,
-}
 
 
 def suffix_of(name: str | PathLike[str]) -> str:
@@ -137,12 +134,12 @@ def read_file(source: str | PathLike[str] | IO[Any]) -> File:
 
 
 @contextmanager
-def optional_library(file: File, format_name: str, extra: str) -> Iterator[None]:
+def optional_library(file: File, format_name: str, library: str) -> Iterator[None]:
     """Turn a library's absence, or its many ways to fail on a damaged file, into our error."""
     try:
         yield
     except ImportError:
-        raise InputError(f"{format_name} files need: pip install 'incomplete[{extra}]'") from None
+        raise InputError(f"{format_name} files need: pip install {library}") from None
     except (InputError, MemoryError):
         raise
     except Exception as error:

@@ -85,7 +85,10 @@ def _possible_tops(rows: list[Row], numbers: list[int]) -> list[int]:
         lacks_corner = filled == used - 1 and not row[0].strip() and used <= 2 * filled
         lacks_corner |= 1 < filled == len(row) == used - 1 and not is_apart  # as R writes
         is_title = is_thin and filled < used and not lacks_corner and as_number(first) is None
-        if not (is_comment or is_title):
+        is_data = any(
+            other[row.index(first) :][:1] == [first] for other in lower if other is not row
+        )
+        if is_data or not (is_comment or is_title):
             return [top] if top else []
     return []
 

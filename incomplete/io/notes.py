@@ -1,5 +1,6 @@
 """Saying briefly how a file was read."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
@@ -20,7 +21,15 @@ def describe(name: str, sheet: Sheet, readings: Mapping[Hashable, Reading]) -> I
     yield f"Read {name} as {sheet.description}: {shape}, {counted(gaps, 'gap')}."
     yield from sheet.notes
     if sheet.weights is not None:
-        yield "The rows have weights. They are in .weights, and the commands do not use them."
+        yield "The rows have weights. They are in .weights; only rules and tree use them."
+
+
+def describe_guess(text: str) -> Iterator[str]:
+    """A word by which the user can tell whether the code page is the right one."""
+    if sign := re.search(r"[^\0-\x7f]", text):
+        around = text[max(sign.start() - 20, 0) : sign.end() + 20]
+        word = next(each for each in re.split("[\0-@]", around) if not each.isascii())
+        yield f"The encoding is a guess (see --encoding): it gives {word!r}."
 
 
 def describe_target(name: Hashable, reading: Reading, *, is_guess: bool) -> str:

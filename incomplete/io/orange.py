@@ -16,45 +16,72 @@ _KINDS |= {word[0]: kind for word, kind in _KINDS.items()} | {"text": "text"}
 _ROLES = {"class": "target", "meta": "ignore", "ignore": "ignore", "weight": "ignore"}
 _ROLES |= {word[0]: role for word, role in _ROLES.items()}
 _WORD = re.compile(r"(?:\\ |[^ ])+")
+_MOST_HEADER_LINES = 20
 
 
 def is_orange(text: str) -> bool:
-    rows = [record.cells for record in islice(records(text, _dialect(text)), 3)]
-    if len(rows) < 3 or len(rows[0]) < 2:
+    rows = [record.cells for record in islice(records(text, _dialect(text)), _MOST_HEADER_LINES)]
+    heading = _find_heading(rows)
+    if heading is None or len(rows[heading[0]]) < 2:
         return False
-    types = [cell.strip() for cell in rows[1] if cell.strip()]
-    flags = _WORD.findall(" ".join(rows[2]))
-    if not all(word in _KINDS or " " in word for word in types):
+    names, types, flags = (rows[at] for at in heading)
+    if not (_are_types(types) and _are_flags(flags)):
         return False
-    if not all(flag in _ROLES or "=" in flag for flag in flags):
-        return False
-    if any(len(word) > 1 and (word in _KINDS or word in _ROLES) for word in types + flags):
+    kinds, roles = [cell.strip() for cell in types], _WORD.findall(" ".join(flags))
+    if any(len(word) > 1 and (word in _KINDS or word in _ROLES) for word in kinds + roles):
         return True
     # Single letters might be data, unless the third row has the holes that flags leave.
-    return "\t" in text[:10_000] and bool(_KINDS.keys() & types) and len(flags) < len(rows[0]) - 1
+    return "\t" in text[:10_000] and bool(_KINDS.keys() & kinds) and len(roles) < len(names) - 1
+
+
+def _find_heading(rows: list[list[str]]) -> tuple[int, int, int] | None:
+    """The rows of names, types and flags. The last two may be blank, or have blank lines above."""
+    filled = [at for at, row in enumerate(rows) if "".join(row).strip()]
+    if len(filled) < 3:
+        return None
+    names, second, third = filled[:3]
+    if second > names + 1 and not _are_types(rows[second]):
+        return names, names + 1, second if _are_plainly_flags(rows[second]) else names + 2
+    return names, second, third if _are_plainly_flags(rows[third]) else second + 1
+
+
+def _are_types(row: list[str]) -> bool:
+    return all(not word or word in _KINDS or " " in word for word in map(str.strip, row))
+
+
+def _are_flags(row: list[str]) -> bool:
+    return all(flag in _ROLES or "=" in flag for flag in _WORD.findall(" ".join(row)))
+
+
+def _are_plainly_flags(row: list[str]) -> bool:
+    """A row of data may hold `m` or `a=b`, but hardly `meta`, or the `c` of a class and no more."""
+    flags = _WORD.findall(" ".join(row))
+    return _are_flags(row) and (flags == ["c"] or any(len(f) > 1 and f in _ROLES for f in flags))
 
 
 def read_orange(text: Text, suffix: str, options: FileOptions) -> Sheet:
     dialect = _dialect(text.content)
     sample = first_records(text.content, dialect, 0)
-    start = next((at for at in range(3, len(sample)) if "".join(sample[at].cells).strip()), None)
-    if start is None or not sample[0].cells:
+    heading = _find_heading([record.cells for record in sample])
+    below = range(heading[-1] + 1, len(sample)) if heading else ()
+    start = next((at for at in below if "".join(sample[at].cells).strip()), None)
+    if heading is None or start is None:
         raise InputError("An Orange file has three rows of header, and this one has no rows after.")
-    names = sample[0].cells
-    types, flags = (record.cells + [""] * len(names) for record in sample[1:3])
+    names = sample[heading[0]].cells
+    types, flags = (sample[at].cells + [""] * len(names) for at in heading[1:])
     as_text = FileOptions(decimal=options.decimal, verbatim=None)
-    sheet = read_rows(text, dialect, suffix, sample, Head(names, 0, start, []), as_text)
+    sheet = read_rows(text, dialect, suffix, sample, Head(names, heading[0], start, []), as_text)
     for column in sheet.columns:
         _declare(column, types[column.position].strip(), _WORD.findall(flags[column.position]))
     sheet.description = f"an Orange table ({text.encoding})"
     sheet.markers = dict.fromkeys(["", "?", "~", ".", "na", "nan"])
-    sheet.heading = sample[:3]
+    sheet.heading = [sample[at] for at in heading]
     sheet.open_levels = True
     return sheet
 
 
 def _dialect(text: str) -> Dialect:
-    return Dialect("\t" if re.match(r"[^\r\n]*\t", text) else ",")
+    return Dialect("\t" if re.match(r"[ \r\n]*+[^\r\n]*\t", text) else ",")
 
 
 def _declare(column: Column, declared: str, flags: list[str]) -> None:

@@ -62,7 +62,7 @@ def _array(values: list[Any], old: Any, edit: Edit) -> Any:
 
 
 def read_parquet(file: File) -> Sheet:
-    with optional_library(file, "Parquet", "parquet"):
+    with optional_library(file, "Parquet", "pyarrow"):
         import pyarrow.parquet
 
         stored = pyarrow.parquet.ParquetFile(BytesIO(file.data))

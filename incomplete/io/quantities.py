@@ -15,6 +15,7 @@ from incomplete.kernels import Bools, Floats
 from incomplete.table.attribute import show
 
 _DASHES = {"-", "*", ".", "..", "--", "\u2013", "\u2014"}  # gaps, but only among numbers
+_BOUNDS = set("<>≤≥")  # as in <0.5, which is a measurement however many such there are
 _FEW = 10  # so many distinct numbers may be the codes of categories
 
 
@@ -60,7 +61,8 @@ def _are_slips(column: Vocabulary, strays: Bools, fitting: Bools, numbers: Float
     """Words among measurements are faults. Among a few small numbers, they are categories."""
     n_strays, n_numbers = column.cells.counts[strays].sum(), column.cells.counts[fitting].sum()
     distinct = fitting.sum()
-    if is_named_id(column.column.name) or strays.sum() > max(_FEW, distinct / 10):
+    n_words = sum(word[:1] not in _BOUNDS for word in column.chosen(strays))
+    if is_named_id(column.column.name) or n_words > max(_FEW, distinct / 10):
         return False
     are_measured = distinct > _FEW or (numbers % 1 > 0).any()
     are_rare = distinct > 2 and n_numbers > 3 and n_strays <= max(1, n_numbers / 50)

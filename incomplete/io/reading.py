@@ -15,7 +15,7 @@ from incomplete.io.files import read_file
 from incomplete.io.formats import read_sheet
 from incomplete.io.identifiers import labels_rows, numbers_rows
 from incomplete.io.options import ColumnOptions, FileOptions, Wish, as_list, find_name, fold
-from incomplete.io.sheet import Sheet
+from incomplete.io.sheet import Sheet, Spelt
 from incomplete.io.splitting import in_threads
 from incomplete.io.vocabulary import Reading
 from incomplete.table import Attribute
@@ -171,7 +171,7 @@ class _Selection:
         return name
 
     def screen_identifiers(self, *, drop: bool) -> dict[Hashable, Any]:
-        """Returns the values of the columns that it drops."""
+        """Returns the values of the columns that it drops, and of names that the file set aside."""
         found = [] if self.like else list(filter(self._is_identifier, self.features))
         dropped = {name: self.readings.pop(name).values for name in found if drop}
         if drop:
@@ -184,7 +184,17 @@ class _Selection:
             raise InputError(
                 f"No column is left to learn from among {listing(self.columns)}: {hint}."
             )
-        return dropped
+        return dropped | self._names_set_aside() if drop else {}
+
+    def _names_set_aside(self) -> dict[Hashable, Any]:
+        """The columns that the file marks as ignored and that tell most of its rows apart."""
+        names: dict[Hashable, Any] = {}
+        for each in self.sheet.columns:
+            if each.role == "ignore" and each.kind != "numeric" and each.name not in self.readings:
+                values = each.cells.texts() if isinstance(each.cells, Spelt) else each.cells.array
+                if 2 * pd.Series(values).nunique() > self.sheet.n_rows:
+                    names[each.name] = values
+        return names
 
     def _is_identifier(self, name: Hashable) -> bool:
         reading = self.readings[name]

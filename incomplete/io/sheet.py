@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from incomplete.errors import InputError, LimitError, listing
+from incomplete.errors import InputError, LimitError, counted, listing
 from incomplete.io.options import Markers
 from incomplete.table.attribute import show
 
@@ -162,5 +162,5 @@ def check_size(n_rows: int, n_columns: int) -> None:
 
 
 def wrong_width(line: int, found: int, expected: int) -> InputError:
-    cells = "1 cell" if found == 1 else f"{found:,} cells"
-    return InputError(f"Line {line} has {cells}, but the table has {expected:,} columns.")
+    cells, columns = counted(found, "cell"), counted(expected, "column")
+    return InputError(f"Line {line} has {cells}, but the table has {columns}.")

@@ -106,6 +106,7 @@ def test_declared_kinds():
         ["31/01/2024", "01/02/2024"],
         ["1/31/2024", "2/1/2024 0:00"],
         ["31.01.2024", "1.2.2024"],
+        ["31.01.24", "01.02.24"],
         ["2024/01/31", "2024/02/01"],
         ["31 Jan 2024", "1 Feb 2024"],
     ],
@@ -202,3 +203,9 @@ def test_a_new_file_is_read_like_the_training_table():
     }
     assert encode(data.X, like).codes[:5].tolist() == [[0, 2], [0, 2], [0, -1], [1, 0], [1, 2]]
     assert "no column 'code'" in refusal("a,b\n1,2\n", like=like)
+
+
+def test_many_detection_limits_do_not_turn_measurements_into_free_text():
+    words = [f"{n}.5" for n in range(100)] + [f"<{n}" for n in range(1, 16)]
+    with pytest.raises(InputError, match="'a' is numeric, but holds '<1' in row 101"):
+        one_column(words)

@@ -83,6 +83,7 @@ def test_options_override_the_content():
         ("1,A\n2,B\n3,A\n", "t.csv", 3),
         ("n,y,red\nn,n,red\ny,y,blue\n", "t.csv", 3),
         ("5.1,3.5,1.4,odd\n4.9,3,1.4,a\n4.7,3.2,1.3,a\n", "t.csv", 3),
+        ("red,,,\nblue,2,3,b\nred,4,3,a\n", "t.data", 3),
         ("1,,,\n2,3,4,5\n6,7,8,9\n", "t.csv", 3),
         (" 1  2.5 a \n10\t?  b\n 7  3.5 a\n", "t.data", 3),
     ],
@@ -208,3 +209,22 @@ def test_a_surprise_late_in_a_long_file_is_read_as_in_a_short_one(monkeypatch, l
         lambda *where, cut=splitting._chunks: cut(*where[:3], 5 + len(text) // 2),
     )
     assert outcome() == whole
+
+
+def test_the_whole_file_decides_that_it_is_utf8():
+    text = "a;y\n0;<meta charset=windows-1252>\n" + f"1;{'x' * 5000}\n" * 1000 + "2;żółć\n"
+    assert read(text).y.iloc[-1] == "żółć"
+
+
+def test_a_guessed_code_page_is_shown_on_a_word():
+    assert "a guess (see --encoding): it gives 'płeć'" in notes(read(POLISH.encode("cp1250")))
+    assert "guess" not in notes(read(POLISH)) + notes(
+        read(POLISH.encode("cp1250"), encoding="cp1250")
+    )
+
+
+@pytest.mark.parametrize(
+    "word", ["é", "Ł", "°", "男", "~{ab~}", "+AGE-", "<meta charset=windows-1252>ż"]
+)
+def test_valid_utf8_is_read_as_such(word):
+    assert read(f"a,y\n1,{word}\n2,b\n").y[0] == word

@@ -170,7 +170,7 @@ def test_xlsx_that_must_not_be_misread():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    assert "incomplete[excel]" in refusal(b"PK\x03\x04")
+    assert "pip install openpyxl" in refusal(b"PK\x03\x04")
 
 
 def test_parquet_is_trusted():
@@ -215,3 +215,24 @@ def test_files_from_other_tools(formats_folder, name, rows, columns, gaps, numer
 def test_an_isf_file_is_refused(formats_folder):
     with pytest.raises(InputError, match="ISF"):
         read_table(formats_folder / "windsor-mv.isf")
+
+
+@pytest.mark.parametrize("blank", ["\n", "\t\t\n", "\r\n\n"])
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("flag", ["class", "c"])
+def test_a_blank_line_in_an_orange_header(blank, place, flag):
+    lines = ["y\ta\tb\n", "d\tc\td\n", f"{flag}\t\t\n", "p\t1\tu\nq\t2\tv\n"]
+    lines.insert(place, blank)
+    data = read("".join(lines), "t.tab")
+    assert (cells(data), data.y.name) == ({"a": [1, 2], "b": ["u", "v"], "y": ["p", "q"]}, "y")
+
+
+def test_data_below_an_empty_row_of_flags_stays_data():
+    data = read("sex\tcolour\ndiscrete\td\n\nm\tw\nf\tc\n", "t.tab")
+    assert cells(data) == {"sex": ["m", "f"], "colour": ["w", "c"]}
+
+
+def test_a_meta_column_names_the_rows():
+    text = "name\tsize\ta\ty\ns\tc\tc\td\nmeta\tmeta\t\tclass\nAl\t5\t1\tp\nBo\t6\t1\tq\n"
+    named = read(text, "t.tab", drop_identifiers=True).identifiers
+    assert named.to_dict("list") == {"name": ["Al", "Bo"]}

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -78,6 +78,13 @@ class Source:
             _check_classes(data.y)
         note("\n".join(data.notes))
         return data
+
+    def keeping(self, columns: Sequence[str]) -> "Source":
+        """The same source, with columns that the user named kept even if they look like ids."""
+        if _items(self.keep or ()) == ["all"]:
+            return self
+        quoted = ['"' + name.replace('"', '""') + '"' for name in columns]
+        return replace(self, keep=[*(self.keep or ()), *quoted])
 
     def reading_options(self) -> dict[str, Any]:
         """The options as `read_table` takes them, but for the target."""

@@ -13,7 +13,7 @@ from incomplete.table.attribute import show
 from incomplete.table.encoding import encode_column
 from incomplete.table.gaps import NOT_APPLICABLE
 
-MOST_SPREAD_CELLS = 2**28  # that the categories of one column may take
+MOST_SPREAD_CELLS = 2**28  # that the categories of all columns may take
 _APART = np.sqrt(0.5)  # two categories then lie 1 apart
 _BLOCK = 1024  # rows whose sums stay in the cache
 
@@ -79,12 +79,13 @@ class Space:
 
     def _points(self, columns: Sequence[tuple[Attribute, Floats, Floats]]) -> Floats:
         n_rows = len(columns[0][1])
-        for each in self.attributes:
-            if each.kind is Kind.NOMINAL and each.n_levels * n_rows > MOST_SPREAD_CELLS:
-                raise LimitError(
-                    f"Column {each.name!r} has too many categories ({each.n_levels:,}) to cluster "
-                    f"{n_rows:,} rows by. Leave it out."
-                )
+        nominal = [each for each in self.attributes if each.kind is Kind.NOMINAL]
+        if n_rows * sum(each.n_levels for each in nominal) > MOST_SPREAD_CELLS:
+            widest = max(nominal, key=lambda each: each.n_levels)
+            raise LimitError(
+                f"Rows x categories may be up to {MOST_SPREAD_CELLS:,}, and column {widest.name!r} "
+                f"has too many categories ({widest.n_levels:,}). Leave it out, or take a sample."
+            )
         coordinates = list(self._coordinates())
         points = np.empty((len(coordinates), n_rows))
         for point, (_, scale, (a, code)) in zip(points, coordinates, strict=True):

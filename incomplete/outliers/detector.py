@@ -34,6 +34,7 @@ from incomplete.table.target import as_series
 
 METHODS = ("tree_reduction", "frequent_branches")
 MOST_ROWS_TIMES_TREES = 2**28
+MANY_CLASSES, MOST_ROWS_TIMES_CLASSES = 100, 2**23  # a growing tree counts each class at each node
 # Frequent branches grow a forest for each set of attributes, so those forests are small.
 REFIT_TREES, REFIT_ROWS = 50, 2000
 FEWEST_THREADED_ROWS = 5000  # smaller trees spend their time in Python
@@ -118,6 +119,12 @@ class ClassOutlierDetector(TableEstimator):
             )
         column = as_series(y, len(frame))
         table, self.target_ = encode_labelled(frame, column)
+        n_classes = self.target_.n_classes
+        if n_classes > MANY_CLASSES and n_classes * table.n_rows > MOST_ROWS_TIMES_CLASSES:
+            raise LimitError(
+                f"{column.name!r} has {n_classes:,} classes. Past {MANY_CLASSES}, rows x classes "
+                f"may be up to {MOST_ROWS_TIMES_CLASSES:,}. Is it the right target?"
+            )
         self.codes_ = self._remember(X, table).codes
         self.labelled_ = np.flatnonzero(encode_column(column.name, column)[1] >= 0)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))

@@ -32,6 +32,8 @@ class Outcome:
             labels = (False, True) if hit is None else (f"not {show(hit)}", hit)
             return cls(name, np.where(known, hits, np.nan), labels, hit=1)
         attribute, codes = encode_column(name, column)
+        if attribute.levels.dtype.kind in "Mm":
+            raise InputError(f"The target {name!r} must hold numbers or classes, not times.")
         if objective == "variance":
             if not attribute.is_numeric and attribute.n_levels:
                 return cls.read(column, "gain", None)

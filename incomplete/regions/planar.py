@@ -21,6 +21,7 @@ from incomplete.regions.splitting import Search, best_split, branch_and_bound, s
 from incomplete.ruleset.region import InRegion, as_mask
 from incomplete.table import Table, encode
 from incomplete.table.attribute import show
+from incomplete.table.target import warn_of_another_order
 
 OBJECTIVES = ("gain", "confidence", "support", "entropy", "variance")
 ROWS_PER_PIXEL = 10
@@ -92,6 +93,7 @@ def optimal_region(
     table, column = encode(X), as_column(y, "y")
     if len(column) != table.n_rows:
         raise InputError(f"X has {table.n_rows:,} rows, but y has {len(column):,}.")
+    warn_of_another_order(X, y)
     outcome = Outcome.read(column, goal.objective, hit)
     planes = _planes(table, family_code(family, n_bins or 1))
     n_compared = int(np.isfinite(outcome.values).sum()) if table.n_attributes > 2 else None

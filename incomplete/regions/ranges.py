@@ -15,6 +15,7 @@ from incomplete.regions.sweeps import best_confidence_run, best_gain_run, best_s
 from incomplete.ruleset import Between
 from incomplete.table import Attribute
 from incomplete.table.encoding import encode_column
+from incomplete.table.target import warn_of_another_order
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,6 +106,8 @@ def optimal_range(
     column, outcomes = as_column(values, "value"), as_column(hits, "hits")
     if len(column) != len(outcomes):
         raise InputError(f"There are {counted(len(column), 'value')}, but {len(outcomes):,} hits.")
+    if isinstance(values, pd.Series):
+        warn_of_another_order(values.to_frame(), hits)
     keys, attribute = _sort_keys(column)
     of_hits, of_misses = _sorted_apart(keys, *read_hits(outcomes, hit), column.name)
     rows, n_hits = _prefix_sums(of_hits, of_misses)

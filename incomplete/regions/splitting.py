@@ -17,6 +17,7 @@ from incomplete.kernels import Floats, Ints, kernel
 from incomplete.regions.families import heaviest_region
 
 _ROUNDING = 1e-11
+_STEPS_AT_ONCE = 2**24  # keeps a kernel call short enough for Ctrl-C
 
 
 class Search(NamedTuple):
@@ -139,15 +140,15 @@ def branch_and_bound(counts: Floats, search: Search, best: float, spans: Ints) -
 
 
 @kernel
-def climb(counts: Floats, search: Search, best: float, spans: Ints) -> float:
+def climb(counts: Floats, search: Search, best: float, spans: Ints, first: int, stop: int) -> float:
     """Like `branch_and_bound`, for the entropy of more classes, but a local search.
 
     From each class against the rest, and the rest against each, it probes up the gradient of the
-    gain for as long as that helps.
+    gain for as long as that helps. It makes the starts from `first` up to `stop`, two to a class.
     """
     totals = class_totals(counts)
     point, direction, n_rows = np.empty(len(counts)), np.empty(len(counts)), total_of(totals)
-    for start in range(2 * len(counts)):
+    for start in range(first, stop):
         chosen, sign, reached = start // 2, 1 - 2 * (start % 2), 0.0
         for k in range(len(counts)):
             direction[k] = sign * ((k == chosen) - totals[chosen] / n_rows)
@@ -167,4 +168,9 @@ def climb(counts: Floats, search: Search, best: float, spans: Ints) -> float:
 
 
 def best_split(counts: Floats, search: Search, best: float, spans: Ints) -> float:
-    return (branch_and_bound if len(counts) == 2 else climb)(counts, search, best, spans)
+    if len(counts) == 2:
+        return branch_and_bound(counts, search, best, spans)
+    n_starts, step = 2 * len(counts), 1 + _STEPS_AT_ONCE // (counts.size * counts.shape[2])
+    for first in range(0, n_starts, step):
+        best = climb(counts, search, best, spans, first, min(first + step, n_starts))
+    return best

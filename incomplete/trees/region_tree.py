@@ -11,7 +11,7 @@ from incomplete.errors import InputError, check_choice, check_number
 from incomplete.kernels import Floats
 from incomplete.table import Table, Target, as_frame, encode
 from incomplete.table.encoding import encode_column
-from incomplete.table.target import as_series, as_weights, labelled_rows
+from incomplete.table.target import as_series, as_weights, labelled_rows, warn_of_another_order
 from incomplete.trees.base import TreeClassifier, TreeEstimator
 from incomplete.trees.region_growing import grow_region_tree
 from incomplete.trees.region_splits import SHAPES, Splitter
@@ -140,6 +140,7 @@ class RegionTreeRegressor(RegressorMixin, _RegionTree):
         """Grow the tree. Weights count rows; if they average less than 1 they are scaled up."""
         frame = as_frame(X)
         column, weights = as_series(y, len(frame)), as_weights(sample_weight, len(frame))
+        warn_of_another_order(X, y)
         kept = labelled_rows(column) & (weights > 0)
         if not kept.any():
             raise InputError("Every sample weight is zero, so there is nothing to learn from.")

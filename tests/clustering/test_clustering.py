@@ -144,3 +144,9 @@ def test_bad_input(make):
         make(2).fit(POINTS + np.inf)
     with pytest.raises(LimitError, match="'id' has too many categories"):
         make(2).fit(pd.DataFrame({"id": np.arange(20_000).astype(str)}))
+
+
+def test_the_categories_of_all_columns_count_towards_the_limit():
+    words = pd.Categorical(np.arange(20_000) % 2000)
+    with pytest.raises(LimitError, match="Rows x categories"):
+        FurthestPointClustering().fit(pd.DataFrame(dict.fromkeys("abcdefgh", words)))

@@ -196,3 +196,9 @@ def test_rows_are_found_by_label_or_position():
 def test_the_limit():
     with pytest.raises(LimitError, match="Lower n_estimators"):
         ClassOutlierDetector(10**9).fit([[1], [2]], [0, 1])
+
+
+def test_an_identifier_as_the_target_is_refused_at_once():
+    rows = np.arange(5000)
+    with pytest.raises(LimitError, match="5,000 classes"):
+        ClassOutlierDetector().fit(rows[:, None], rows.astype(str))

@@ -84,6 +84,8 @@ def test_the_mislabelled_row_leads_the_outliers(plots):
         (["regions", "--column", "rian"], "Did you mean 'rain'"),
         (["regions", "--hit", "fialed"], "Did you mean 'failed'"),
         (["regions", "--tree", "--theta", 0.5], "takes no --theta"),
+        (["regions", "--target", "rain", "--column", "crop"], "'crop' has no order"),
+        (["cluster", "--out", "same.svg", "--plot", "same.svg"], "the same file"),
         (["cluster", "--method", "furthest", "--max-variance", 1], "takes --n-clusters"),
         (["outliers", "--method", "guess"], "--method must be"),
     ],
@@ -123,7 +125,25 @@ def test_the_heat_map_gathers_each_cluster():
 def test_outliers_are_named_by_their_identifier(plots):
     frame = pd.read_csv(plots)
     frame.insert(0, "plot id", [f"p{row + 1}" for row in frame.index])
+    frame.insert(0, "remark", [f"seen on day {row}" for row in frame.index])
     frame.to_csv(plots, index=False)
     result = run("outliers", plots, "--top", 1, "--n-estimators", 50)
     row, name, crop = result.out.splitlines()[-1].split()[:3]
     assert (name, crop) == (f"p{row}", "failed")
+
+
+def test_a_named_column_is_used_in_any_letter_case_even_if_it_counts_the_rows(tmp_path):
+    rows = "".join(f"{day},{day % 2},{'Ill' if day > 15 else 'well'}\n" for day in range(1, 21))
+    (tmp_path / "days.csv").write_text(f"day,odd,state\n{rows}")
+    result = run("regions", tmp_path / "days.csv", "--column", "DAY", "--hit", "ill")
+    assert result.out.startswith("16 <= day <= 20")
+
+
+def test_a_declared_class_is_compared_and_not_clustered_by(tmp_path):
+    path = tmp_path / "t.txt"
+    path.write_text("< d a >\n[ kind size ]\np 1\nq 1\np 1\nq 1\n")
+    assert run("cluster", path).out.startswith("1 cluster")
+    assert "kind in each cluster" in run("cluster", path).out
+    assert run("cluster", path, "--keep", "KIND").out.startswith("2 clusters")
+    zoo = ("cluster", "--example", "zoo")
+    assert run(*zoo).out == run(*zoo, "--target", "type").out

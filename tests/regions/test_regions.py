@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from incomplete import Gap, InputError, LimitError
-from incomplete.regions import max_gain_region, optimal_region
+from incomplete import DataWarning, Gap, InputError, LimitError
+from incomplete.regions import max_gain_region, optimal_range, optimal_region
 from incomplete.ruleset import Axis, InRegion, OneOf, RuleSet
 from incomplete.table import encode
+from incomplete.trees import RegionTreeRegressor
 from tests.regions.enumeration import FAMILIES, belongs, either_way, entropy_bits, regions
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
@@ -232,3 +233,24 @@ def test_dates_and_ordered_categories():
 def test_bad_options(options, error, message):
     with pytest.raises(error, match=message):
         optimal_region([[1, 2], [3, 4]], [0, 1], **options)
+
+
+def test_a_target_in_another_order_is_pointed_out():
+    X = pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 2, 1, 2]})
+    y = pd.Series([0, 0, 1, 1])[::-1]
+    for fit, values in (optimal_region, X), (optimal_range, X.a), (RegionTreeRegressor().fit, X):
+        with pytest.warns(DataWarning, match="different orders"):
+            fit(values, y)
+
+
+def test_dates_are_not_averaged_as_seconds():
+    with pytest.raises(InputError, match="not times"):
+        optimal_region(np.eye(2), pd.date_range("2024", periods=2), objective="variance")
+
+
+def test_searching_many_classes_in_short_calls_changes_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 2)), rng.integers(5, size=300)
+    whole = optimal_region(X, y, objective="entropy")
+    monkeypatch.setattr("incomplete.regions.splitting._STEPS_AT_ONCE", 0)
+    assert optimal_region(X, y, objective="entropy").condition == whole.condition

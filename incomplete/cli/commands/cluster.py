@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -5,10 +6,11 @@ from typer import Option
 
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
-from incomplete.errors import InputError, check_choice, counted
+from incomplete.errors import InputError, check_choice, counted, listing
 
 if TYPE_CHECKING:
     from incomplete.clustering.base import Clustering
+    from incomplete.io import Dataset
 
 USUAL_CLUSTERS, MOST_PRINTED = 8, 50
 
@@ -34,7 +36,7 @@ def cluster(
         Path | None, Option(help="Draw the heat map, before and after, in this .png, .svg or .pdf.")
     ] = None,
 ) -> None:
-    """Group similar rows, with the gaps left as they are. A --target is compared, not used."""
+    """Group similar rows, with the gaps left as they are. The class is compared, not used."""
     import pandas as pd
 
     from incomplete.io import write_back
@@ -43,7 +45,9 @@ def cluster(
     source.check_output(out)
     source.check_output(plot)
     model = _model(method, n_clusters, max_variance, standardise, seed)
-    data = source.load(target="optional")
+    if out and plot and out.resolve() == plot.resolve():
+        raise InputError("--out and --plot name the same file.")
+    data = _without_classes(source.load(target="optional"), source)
     model.fit(data.X)
 
     summary = model.summary().iloc[:MOST_PRINTED, :2]
@@ -71,6 +75,23 @@ def cluster(
 
         save_figure(draw_clusters(model, data.X), plot)
         note(f"Drew the heat map in {plot}.")
+
+
+def _without_classes(data: "Dataset", source: Source) -> "Dataset":
+    """Set aside the class that the file declares or that a bundled table has, unless it is kept."""
+    from incomplete.io.options import fold
+
+    columns = data.origin.sheet.columns if data.origin else []
+    declared = columns[-1:] if source.example else [c for c in columns if c.role == "target"]
+    kept = set(map(fold, source.reading_options()["keep"]))
+    names = [c.name for c in declared if c.name in data.X and not {fold(c.name), "all"} & kept]
+    if names:
+        note(f"Not clustered by, being the table's class (see --keep): {listing(names)}.")
+        y = data.X[names[0]] if data.y is None else data.y
+        return replace(data, X=data.X.drop(columns=names), y=y)
+    if data.y is None and not declared:
+        note("Clustering by all these columns. If one is the class, give it to --target.")
+    return data
 
 
 def _model(

@@ -30,6 +30,7 @@ def outliers(
     import numpy as np
 
     from incomplete.io import write_back
+    from incomplete.io.identifiers import is_named_id
     from incomplete.outliers import ClassOutlierDetector
 
     check_number("--top", top, 1)
@@ -44,7 +45,8 @@ def outliers(
     strangest = np.argsort(-scores.to_numpy(), kind="stable")[: min(top, scores.count())]
     shown = detector.details_.iloc[strangest][["class", "score", "resembles"]]
     if data.identifiers is not None:
-        names = data.identifiers.iloc[strangest, 0]
+        best = max(data.identifiers.columns, key=is_named_id)
+        names = data.identifiers[best].iloc[strangest]
         shown.insert(0, names.name, names.to_numpy(), allow_duplicates=True)
     if shown.index.dtype.kind == "i":
         shown = shown.set_axis(shown.index + 1).rename_axis("row")

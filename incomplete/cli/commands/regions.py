@@ -5,7 +5,7 @@ from typer import Option
 
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
-from incomplete.errors import InputError, listing, unknown_name
+from incomplete.errors import InputError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,8 +48,9 @@ def regions(
     from incomplete.table.target import is_quantity
 
     source.check_output(plot)
-    data = source.load(target="any")
-    X, y, family = _chosen(data.X, column), data.y, family.replace("-", "_")
+    data = source.keeping(column or ()).load(target="any")
+    X, y, family = _chosen(data.X, column, any_kind=tree), data.y, family.replace("-", "_")
+    hit = _as_spelt(hit, y)
     goal: dict[str, Any] = {
         "min_support": min_support,
         "min_confidence": min_confidence,
@@ -78,11 +79,25 @@ def regions(
             _save(draw_region(region), plot)
 
 
-def _chosen(X: "pd.DataFrame", names: list[str] | None) -> "pd.DataFrame":
-    for name in names or ():
-        if name not in X.columns:
-            raise unknown_name("column", name, X.columns)
-    return X[list(dict.fromkeys(names))] if names else X
+def _chosen(X: "pd.DataFrame", names: list[str] | None, *, any_kind: bool) -> "pd.DataFrame":
+    from incomplete.io.options import find_name
+    from incomplete.table import encode
+
+    if not names:
+        return X
+    X = X[list(dict.fromkeys(find_name(name, X.columns) for name in names))]
+    for each in () if any_kind else encode(X).attributes:
+        if each.n_levels and not each.is_ordered:
+            raise InputError(f"Column {each.name!r} has no order. Give it one with --ordinal.")
+    return X
+
+
+def _as_spelt(hit: str | None, y: "pd.Series") -> str | None:
+    """The hit as the table spells it, whose letter case the reader may have chosen."""
+    from incomplete.io.options import fold
+
+    alike = [value for value in y.unique() if hit and fold(value) == fold(hit)]
+    return alike[0] if len(alike) == 1 and isinstance(alike[0], str) else hit
 
 
 def _refuse(what: str, **options: object) -> None:
@@ -94,7 +109,10 @@ def _refuse(what: str, **options: object) -> None:
 def _default_hit(y: "pd.Series") -> Any:
     """True or 1, or else the rarer of two classes."""
     from incomplete.table import Gap
+    from incomplete.table.target import is_quantity
 
+    if is_quantity(y):
+        raise InputError(f"A range or a threshold needs classes, but {y.name!r} is a quantity.")
     sizes = y.value_counts()
     values = [value for value in sizes[sizes > 0].index if not isinstance(value, Gap)]
     if len(values) != 2:

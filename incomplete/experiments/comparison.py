@@ -70,8 +70,8 @@ def compare(
         Rows of one group stay in one fold.
     rates, mechanisms, masks, drivers
         Hide these shares of the known cells, by each mechanism, `masks` times: see `ampute`.
-        A rate of 0 is the table as it is, and is the default. Without a target, or if only
-        `mechanisms` is given, the default is 0.2.
+        A rate of 0 is the table as it is, and is the default. Without a target, or with
+        `mechanisms`, `masks` or `gaps_in`, the default is 0.2.
     gaps_in
         Where cells are hidden: in "train" rows, "test" rows or "both".
     random_state
@@ -100,7 +100,8 @@ def compare(
     check_choice("gaps_in", gaps_in, ("both", "train", "test"))
     check_n_jobs(n_jobs)
     if rates is None:
-        rates = 0.2 if y is None or mechanisms is not None else 0
+        hiding = y is None or mechanisms is not None or masks != 1 or gaps_in != "both"
+        rates = 0.2 if hiding else 0
     scenarios = scenarios_of(rates, "mcar" if mechanisms is None else mechanisms, masks)
     if drivers is not None and not any(each.mechanism == "mar" for each in scenarios):
         raise InputError("drivers are for the mechanism 'mar', at a rate above 0.")

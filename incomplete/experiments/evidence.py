@@ -1,8 +1,9 @@
 """How far each rule can be trusted: on what cells it rests, and whether it comes up again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from incomplete.table import encode
 
 MOST_TRACKED = 500  # rules of one run, those that match most rows first
 
-Sightings = dict[str, list[int]]
-"""For each rule's signature: the held-out rows that it matched, and those that it got right."""
+Sightings = dict[str, list[list[float]]]
+"""By signature, for each rule: the held-out rows that it matched and got right, then its cuts."""
 
 
 def rules_of(model: Any) -> RuleSet | None:
@@ -39,21 +40,36 @@ def observe(rules: RuleSet, X_test: pd.DataFrame, y_test: pd.Series) -> dict[str
         matched += np.bitwise_count(add_votes(real, blocks, everyone, *no_votes)).sum()
     tracked = np.argsort(-counts[:, 0], kind="stable")[:MOST_TRACKED]
     sightings: Sightings = {}
-    for signature, count in zip(signatures(rules, tracked), counts[tracked], strict=True):
-        sightings[signature] = (count + sightings.get(signature, [0, 0])).tolist()
+    for (signature, cuts), count in zip(outlines(rules, tracked), counts[tracked], strict=True):
+        sightings.setdefault(signature, []).append([*count.tolist(), *cuts])
     return {"rules": len(rules), "matched": float(matched / table.n_rows), "sightings": sightings}
 
 
-def signatures(rules: RuleSet, positions: Ints) -> list[str]:
-    """A digest of each rule that ignores where its cuts lie, as those move from fold to fold."""
+def outlines(rules: RuleSet, positions: Ints) -> Iterator[tuple[str, list[float]]]:
+    """Each rule's signature, which ignores its cuts as they move between folds, and those cuts."""
     sides = rules.premises.take(positions), rules.conclusions.take(positions)
-    used = np.unique(np.concatenate([side.items for side in sides]))
-    shapes = {each: _shape(rules.conditions[each]) for each in used.tolist()}
-    outlines = (
-        repr([sorted({shapes[each] for each in side.at(r).tolist()}) for side in sides])
-        for r in range(len(positions))
-    )
-    return [sha256(outline.encode()).hexdigest()[:12] for outline in outlines]
+    used = np.unique(np.concatenate([side.items for side in sides])).tolist()
+    parts = {each: (_shape(rules.conditions[each]), _cuts(rules.conditions[each])) for each in used}
+    for r in range(len(positions)):
+        premise, conclusion = (dict(sorted(parts[c] for c in s.at(r).tolist())) for s in sides)
+        signature = sha256(repr([list(premise), list(conclusion)]).encode()).hexdigest()[:12]
+        yield signature, [cut for cuts in premise.values() for cut in cuts]
+
+
+def _cuts(condition: Condition) -> list[float]:
+    """A range's ends as numbers: an ordinal one by its rank, and a time by its ticks."""
+    if not isinstance(condition, Between):
+        return []
+    ends = [end for end in (condition.low, condition.high) if end is not None]
+    if condition.order:
+        ends = list(map(condition.order.index, ends))
+    return [float(end if isinstance(end, Real) else getattr(end, "value", 0)) for end in ends]
+
+
+def _nearest(seen: list[list[float]], cuts: list[float]) -> list[float]:
+    """The counts of the one among a fold's rules of a signature whose cuts are nearest."""
+    apart = np.abs(np.array(seen)[:, 2:] - cuts)
+    return seen[int((apart / np.maximum(apart.max(axis=0), 1e-300)).sum(axis=1).argmin())][:2]
 
 
 def _shape(condition: Condition) -> str:
@@ -77,10 +93,12 @@ def weigh(
         if str(name) in originals:
             as_given.isetitem(position, originals[str(name)].array)
     counted = rules.score(as_given, y)
-    found = signatures(rules, np.arange(len(rules)))
-    held_out = np.zeros((len(rules), 2))
-    for fold in folds:
-        held_out += np.reshape([fold.get(each, [0, 0]) for each in found], (-1, 2))
+    found, held_out = [], np.zeros((len(rules), 2))
+    for r, (signature, cuts) in enumerate(outlines(rules, np.arange(len(rules)))):
+        found.append(signature)
+        for fold in folds:
+            if signature in fold:
+                held_out[r] += _nearest(fold[signature], cuts)
     measures = counted.measures.assign(
         through_filled=rules.score(treated, y).measures["sure"] - counted.measures["sure"],
         held_out_rows=held_out[:, 0].astype(np.int64),

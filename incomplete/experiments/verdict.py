@@ -72,11 +72,11 @@ def _ties(chosen: pd.Series, others: pd.DataFrame) -> str:
     tied = others[others["standing"] != "worse"]
     if tied.empty:
         return "No other method ties with it."
+    same = tied["standing"].isin(["best", "identical"]).all() and chosen["standing"] != "tie"
+    alike = "is identical to" if same else "ties with"
     if len(tied) == len(others) > 1:
-        same = tied["standing"].isin(["best", "identical"]).all() and chosen["standing"] != "tie"
-        alike = "is identical to" if same else "ties with"
         return f"It {alike} all {len(tied)} other methods that ran: no detectable difference."
-    return f"It ties with {some(method_names(tied))}."
+    return f"It {alike} {some(method_names(tied))}."
 
 
 def _avoid(summary: pd.DataFrame, others: pd.DataFrame) -> str:
@@ -141,13 +141,14 @@ def methods_paragraph(study: Study) -> str:
             f"always answering with the {baseline[1]} was the baseline."
         )
     sentences += _hiding(study)
+    software = f"incomplete {versions().get('incomplete', '')}".strip()
     sentences.append(
         f"Methods were scored by {study.metric} in {study.splitting}. Every treatment and learner "
         "was fitted on the training rows of a fold alone, and all were scored on the same test "
         "rows. Each method was compared with the top-scoring one by a paired t-test on "
         f"{len(study.folds)} folds, with the variance correction of Nadeau and Bengio (2003) and "
         "Holm's adjustment, at the 5% level; intervals are at 95% and are not adjusted. "
-        f"The software was incomplete {versions().get('incomplete', '')}, with seed {problem.seed}."
+        f"The software was {software}, with seed {problem.seed}."
     )
     return " ".join(sentences)
 

@@ -21,7 +21,7 @@ from incomplete.experiments.runs import Run, Task, perform
 Finished = Generator[tuple[int, dict[str, Run]], None, None]
 """Each task's position and its runs, in the order in which they finish."""
 
-_SPAWN_SECONDS = 1.5  # the work that repays starting one more process
+_SPAWN_SECONDS = 2.5  # the work that repays starting one more process
 SAMPLING_SECONDS = 0.3
 _SMALL_CELLS = 50_000
 _REHEARSAL_ROWS = 100

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from incomplete.errors import check_choice
 from incomplete.io.writing import replacing
 from incomplete.report.wording import shortened
 
@@ -72,7 +73,10 @@ def figure_bytes(figure: Figure, form: str = "svg") -> bytes:
 
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write the figure whole or not at all, in the format that the file's ending names."""
-    contents = figure_bytes(figure, Path(path).suffix.removeprefix(".").lower() or "png")
+    form = Path(path).suffix.removeprefix(".").lower() or "png"
+    forms = [each for each in figure.canvas.get_supported_filetypes() if each != "pgf"]
+    check_choice("A picture's ending", form, forms)  # pgf would hand users' text to TeX
+    contents = figure_bytes(figure, form)
     with replacing(path) as temporary:
         temporary.write_bytes(contents)
 

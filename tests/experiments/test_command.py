@@ -109,3 +109,15 @@ def test_the_users_own_files_are_not_replaced(table, tmp_path, name):
 
 def test_the_names_can_be_listed():
     assert "weighted-rows" in run("compare", "--list").out
+
+
+def test_a_profile_without_a_target_counts_the_last_column_too(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1,x\n2,\n2,y\n")
+    assert "Missing: 1 cell" in run("profile", tmp_path / "t.csv", "--no-target").out
+
+
+def test_a_profile_refuses_tex_and_one_file_for_two_outputs(table, tmp_path):
+    assert "not 'pgf'" in run("profile", table, "--plot", tmp_path / "a.pgf").err
+    both = tmp_path / "a.svg"
+    assert "both name" in run("profile", table, "--plot", both, "--out", both).err
+    assert list(tmp_path.iterdir()) == [table]

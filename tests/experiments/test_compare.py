@@ -410,6 +410,19 @@ def test_a_result_replaces_an_earlier_study_and_no_other_files(tmp_path):
     assert result.save(tmp_path / "new") == result.save(tmp_path / "new")
 
 
+def test_rules_that_differ_only_in_their_cuts_have_their_own_held_out_rows():
+    x = np.tile([1.0, 2, 3, 4, 5], [30]).repeat(np.tile([1, 1, 1, 3, 1], 30))
+    result = compare(pd.DataFrame({"x": x}), x % 2 == 0, imputers=["none"])
+    measures = result.rules.measures
+    assert sorted(measures["sure"]) == [30, 30, 30, 30, 90]
+    assert measures["held_out_rows"].tolist() == measures["sure"].tolist()
+
+
+@pytest.mark.parametrize("option", [{"masks": 2}, {"gaps_in": "test"}, {"mechanisms": "mnar"}])
+def test_an_option_for_hiding_cells_hides_some(option):
+    assert set(compare(**option).masks["rate"]) == {0.2}
+
+
 def test_many_tables():
     tables = {seed: patients(seed=seed) for seed in range(3)}
     options = {"imputers": ["none", "mean"], "classifiers": ["c45"], "cv": 3, "n_jobs": 1}

@@ -5,11 +5,15 @@ from typer import Option
 
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
+from incomplete.errors import InputError
 
 
 @reads_table
 def profile(
     source: Source,
+    no_target: Annotated[
+        bool, Option("--no-target", help="The table has no class column.")
+    ] = False,
     plot: Annotated[Path | None, Option(help="Draw the gaps in this .png, .svg or .pdf.")] = None,
     out: Annotated[Path | None, Option(help="Write every column's counts to this CSV.")] = None,
 ) -> None:
@@ -20,7 +24,9 @@ def profile(
 
     source.check_output(plot)
     source.check_output(out)
-    data = source.load(target="any")
+    if plot and out and plot.resolve() == out.resolve():
+        raise InputError(f"--plot and --out both name {out}. Give each a file of its own.")
+    data = source.load("none" if no_target else "any")
     found = profile(data.X, data.y)
     say(paragraphs(" ".join(found.findings())))
     for heading, frame in found.tables().items():

@@ -10,12 +10,6 @@ from incomplete.table.encoding import columns_named
 MAX_RULES = 5_000_000
 
 
-def as_list(chosen: Any) -> list[Any]:
-    """One name or value, or several."""
-    several = isinstance(chosen, Iterable) and not isinstance(chosen, str | bytes)
-    return list(chosen) if several else [chosen]
-
-
 def encode_columns(X: Any, names: Iterable[Any]) -> Table:
     """The named columns, in the table's order."""
     frame = as_frame(X)

@@ -97,7 +97,11 @@ def _guha(source: Source, options: Options) -> RuleSet:
 
 def _cascade(source: Source, options: Options) -> RuleSet:
     data = source.load("optional")
-    return miners.cascade_rules(data.X, data.y, **options)
+    rows = data.X.index
+    if rows.dtype.kind == "i":  # the picture names rows, and commands count them from 1
+        rows = rows + 1
+    y = None if data.y is None else data.y.set_axis(rows)
+    return miners.cascade_rules(data.X.set_axis(rows), y, **options)
 
 
 _METHODS: dict[str, tuple[Callable[[Source, Options], Any], str]] = {

@@ -43,7 +43,8 @@ def draw_cascade(rules: CascadeRules, rule: int | None = None) -> Figure:
     more = f", of {len(rules):,}" if len(shown) < len(rules) else ""
     above.suptitle(f"The ways from the whole table to {counted(len(shown), 'rule')}{more}")
     below.suptitle(
-        f"Rule {number}: {label(rules.describe(rules[numbers == number][0]), 130)}", size=9
+        fill(f"Rule {number}: {label(rules.describe(rules[numbers == number][0]), 240)}", 130),
+        size=9,
     )
     left, right = below.subplots(1, 2, width_ratios=[2, 3])
     # The values that move most get the colours, and the rest share grey.

@@ -101,3 +101,12 @@ def test_the_cascade_picture_goes_from_the_table_to_the_rows():
     for words in "101 rows", "1.  milk = true", "41 rows with the item", "whole table":
         assert words in picture
     assert draw_cascade(rules[:0]).texts[0].get_text() == "No link has any power."
+
+
+def test_the_cascade_picture_counts_rows_from_one_and_gives_the_whole_rule(tmp_path):
+    name = "a very long name for a column, " * 4
+    table, picture = tmp_path / "table.csv", tmp_path / "cascade.svg"
+    pd.DataFrame({name: list("uuvvvv"), "y": list("ppqqqq")}).to_csv(table, index=False)
+    mined(table, "--method", "cascade", "--target", "y", "--plot", picture)
+    assert "With the item: 1, 2<" in picture.read_text()
+    assert "33.3%" in picture.read_text()

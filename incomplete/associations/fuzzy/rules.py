@@ -15,8 +15,9 @@ from incomplete.associations.fuzzy.memberships import (
 )
 from incomplete.associations.lattice import as_ragged
 from incomplete.associations.mined import MinedRules
-from incomplete.associations.options import MAX_RULES, as_list, check_rule_count, encode_columns
+from incomplete.associations.options import MAX_RULES, check_rule_count, encode_columns
 from incomplete.errors import InputError, LimitError, check_number
+from incomplete.io.options import as_list
 from incomplete.kernels import Codes, Floats, Ints
 from incomplete.ruleset import Condition, IsTerm, OneOf, Rule
 from incomplete.ruleset.ruleset import conjunction

@@ -9,8 +9,8 @@ import numpy as np
 
 from incomplete.associations.categories import Categories, Census
 from incomplete.associations.counting import category_blocks, empty_blocks
-from incomplete.associations.options import as_list
 from incomplete.errors import InputError, LimitError, check_choice, check_number
+from incomplete.io.options import as_list
 from incomplete.kernels import Bits, Codes
 from incomplete.ruleset import Condition
 from incomplete.table import Kind, Table

@@ -14,8 +14,9 @@ from incomplete.associations.guha.literals import Cedent, Literals, LiteralTable
 from incomplete.associations.guha.quantifiers import Own, Quantifier
 from incomplete.associations.guha.result import Found, GuhaRules, assemble
 from incomplete.associations.guha.tables import Ninefold
-from incomplete.associations.options import MAX_RULES, as_list, check_rule_count, encode_columns
+from incomplete.associations.options import MAX_RULES, check_rule_count, encode_columns
 from incomplete.errors import InputError, LimitError, check_choice, check_number
+from incomplete.io.options import as_list
 from incomplete.kernels import Bits, Bools, Codes, Ints
 from incomplete.ruleset.matching import every_row
 from incomplete.table import as_frame
@@ -79,7 +80,7 @@ def guha_rules(
     tests = _as_quantifiers(quantifiers)
     frame = as_frame(X)
     thens = _as_cedent(frame.columns[-1:] if succedent is None else succedent, 1)
-    givens = _as_cedent([] if condition is None else condition, 1)
+    givens = _as_cedent(condition, 1)
     if antecedent is None:
         taken = {each.column for each in (*thens.literals, *givens.literals)}
         antecedent = [name for name in frame.columns if name not in taken]

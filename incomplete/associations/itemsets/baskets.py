@@ -76,7 +76,7 @@ class Baskets(NamedTuple):
         held[
             places[self.contents.items], np.arange(held.shape[1]).repeat(self.contents.lengths)
         ] = 1
-        return pd.DataFrame(held[:-1].T, columns=pd.Index(wanted, object, tupleize_cols=False))
+        return pd.DataFrame(held[:-1].T, columns=np.fromiter(wanted, object))
 
     @classmethod
     def _without_repeats(cls, labels: list[Any], offsets: Ints, codes: Codes) -> "Baskets":

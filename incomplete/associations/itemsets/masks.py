@@ -49,16 +49,21 @@ def search_masks(rows: Spans, places: Codes, family: Family, job: Job, tree: Tre
         others, start = waiting[depth] & apart[item], bounds[depth + 1]
         end = _select(masks, bounds[depth], start, item, others, job.gap_weights[items[item]])
         first, frequent, length = tree.state[SIZE], ZERO, family.length + depth + 1
-        while others:
-            other, surely, perhaps = lowest_bit(others), 0, 0
-            wanted, others = bit(other), others & (others - ONE)
-            for row in range(np.uint64(start), np.uint64(end)):  # a call here would double the time
-                weight = masks.weights[row]
-                surely += weight if masks.sure[row] & wanted else 0
-                perhaps += weight if masks.missing[row] & wanted else 0
-            weight = surely + int(perhaps * job.gap_weights[items[other]])
-            if weight >= job.least and add_node(tree, node, items[other], length, weight):
-                frequent |= bit(other)
+        while others:  # two a sweep, to halve the loads; a call here would double the time
+            rest = others & (others - ONE)
+            one, two = others ^ rest, rest ^ (rest & (rest - ONE))
+            others, has_one, may_one, has_two, may_two = rest ^ two, 0, 0, 0, 0
+            for row in range(np.uint64(start), np.uint64(end)):
+                has, may, weight = masks.sure[row], masks.missing[row], masks.weights[row]
+                has_one += weight if has & one else 0
+                may_one += weight if may & one else 0
+                has_two += weight if has & two else 0
+                may_two += weight if may & two else 0
+            for other, surely, perhaps in (one, has_one, may_one), (two, has_two, may_two):
+                added = items[lowest_bit(other or one)]
+                weight = surely + int(perhaps * job.gap_weights[added])
+                if weight >= job.least and add_node(tree, node, added, length, weight):
+                    frequent |= other
         if frequent & (frequent - ONE) and length < job.max_length:
             depth += 1
             waiting[depth], nodes[depth], merged[depth] = frequent, first, merged[depth - 1]

@@ -36,8 +36,9 @@ from incomplete.associations.itemsets.supports import (
 )
 from incomplete.associations.lattice import as_ragged, locate, locate_subsets
 from incomplete.associations.mined import MinedRules
-from incomplete.associations.options import MAX_RULES, as_list, check_rule_count
+from incomplete.associations.options import MAX_RULES, check_rule_count
 from incomplete.errors import LimitError, check_choice, check_number
+from incomplete.io.options import as_list
 from incomplete.kernels import Bools, Codes, Floats, Ragged
 from incomplete.ruleset import Contains
 

@@ -121,3 +121,10 @@ def test_a_profile_refuses_tex_and_one_file_for_two_outputs(table, tmp_path):
     both = tmp_path / "a.svg"
     assert "both name" in run("profile", table, "--plot", both, "--out", both).err
     assert list(tmp_path.iterdir()) == [table]
+
+
+@pytest.mark.parametrize("keep", [(), ("--keep", "all")])
+def test_groups_may_be_an_identifier(tmp_path, keep):
+    X, y = patients()
+    X.assign(id=[f"p{n}" for n in X.index]).join(y).to_csv(tmp_path / "t.csv", index=False)
+    assert run("compare", tmp_path / "t.csv", *QUICK, "--groups", "id", *keep).status == 0

@@ -1,6 +1,5 @@
 import shlex
 import sys
-from dataclasses import replace
 from inspect import signature
 from itertools import product
 from pathlib import Path
@@ -117,9 +116,7 @@ def _run(tables: dict[str, Source], no_target: bool, options: dict[str, Any]) ->
         store.check_folder(out)
     kept = [options["groups"]] if "groups" in options else []  # it looks like an identifier
     data = {
-        name: replace(source, keep=[*(source.keep or ()), *kept]).load(
-            "none" if no_target else "any"
-        )
+        name: source.keeping(kept).load("none" if no_target else "any")
         for name, source in tables.items()
     }
     _resolve_columns(options, next(iter(data.values())).X.columns)

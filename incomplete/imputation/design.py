@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from incomplete.imputation.engine import ABSENT, FARTHEST, known
+from incomplete.imputation.engine import ABSENT, FARTHEST, known, mean_and_spread, row_blocks
 from incomplete.kernels import Bools, Floats, Ints
 
 MOST_INDICATORS = 32  # for one attribute; rarer categories are told from the rest by none
@@ -53,7 +53,10 @@ class Design:
 
     def encode(self, cells: Floats) -> Floats:
         """[row, dimension], with NaN at gaps and at numbers that are not applicable."""
-        return self._encode(cells.take(self.owners, axis=0).T, slice(None))
+        points = np.empty((cells.shape[1], self.size))
+        for rows in row_blocks(*points.shape):
+            points[rows] = self._encode(cells[:, rows].take(self.owners, axis=0).T, slice(None))
+        return points
 
     def encode_column(self, a: int, column: Floats) -> Floats:
         return self._encode(column[:, None], self.span(a))
@@ -113,7 +116,7 @@ def _dimensions(values: Floats, ordered: bool, most: int) -> Floats:
     if len(values) == 0:
         return np.empty((3, 0))
     if ordered:
-        mean, unit = (values.mean(), values.std()) if np.ptp(values) else (values[0], 0)
+        mean, unit = mean_and_spread(values)
         return np.array([[np.nan], [mean], [unit]])
     counts = np.bincount(values.astype(np.int64))
     common = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]

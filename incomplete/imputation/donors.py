@@ -6,7 +6,15 @@ import numpy as np
 
 from incomplete.errors import check_number
 from incomplete.imputation.chance import Dice, RandomImputer, draw_seed
-from incomplete.imputation.engine import ABSENT, FARTHEST, Imputer, in_threads, known, writable
+from incomplete.imputation.engine import (
+    ABSENT,
+    FARTHEST,
+    Imputer,
+    in_threads,
+    known,
+    mean_and_spread,
+    writable,
+)
 from incomplete.imputation.search import DonorTree, Metric, build_tree, find_donors
 from incomplete.kernels import Floats, Ints
 
@@ -33,7 +41,8 @@ class DonorImputer(Imputer):
         values = known(self.donors_[a])
         if len(values) == 0:
             return 0, 1
-        return values.mean(), np.sqrt(2) * values.std() if np.ptp(values) else np.inf
+        mean, spread = mean_and_spread(values)
+        return mean, np.sqrt(2) * spread or np.inf
 
     def _points(self, cells: Floats) -> Floats:
         points = cells - self.means_[:, None]

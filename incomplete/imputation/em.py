@@ -7,12 +7,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from incomplete.errors import LimitError, check_number, counted
 from incomplete.imputation.design import Design
-from incomplete.imputation.engine import Imputer
+from incomplete.imputation.engine import Imputer, row_blocks
 from incomplete.imputation.gaussian import RIDGE, fit_normal
 from incomplete.kernels import Floats
 
 MOST_DIMENSIONS = 3000
-ROWS_AT_ONCE = 50_000
 
 
 class EMImputer(Imputer):
@@ -68,6 +67,6 @@ class EMImputer(Imputer):
             warnings.warn(f"{message} Raise max_iter or ridge.", ConvergenceWarning, stacklevel=4)
 
     def _estimate(self, cells: Floats) -> Floats:
-        blocks = np.array_split(cells, 1 + cells.shape[1] // ROWS_AT_ONCE, axis=1)
+        blocks = (cells[:, rows] for rows in row_blocks(cells.shape[1], self.design_.size))
         filled = (self.normal_.fill(self.design_.encode(block)) for block in blocks)
         return np.hstack([self.design_.decode(points) for points in filled])

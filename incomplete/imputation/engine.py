@@ -27,6 +27,7 @@ Positions = NDArray[np.uint32]  # unsigned, which spares Numba's checks for nega
 
 ABSENT = -np.inf
 FARTHEST = 1e100  # in standard deviations; any further and a square could overflow
+CELLS_AT_ONCE = 2_000_000
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
@@ -134,6 +135,22 @@ def as_cells(table: Table, trained: Sequence[Attribute]) -> Floats:
 def known(column: Floats) -> Floats:
     """The known values among the cells of one attribute."""
     return column[np.isfinite(column)]
+
+
+def mean_and_spread(values: Floats) -> tuple[float, float]:
+    """The mean and standard deviation: exact for a constant, and safe for 1e200 or 1e-200."""
+    low, high = values.min(), values.max()
+    if low == high:
+        return low, 0
+    exponent = np.frexp(max(-low, high))[1]  # a power of two changes no digit
+    scaled = np.ldexp(values, -exponent)
+    return np.ldexp(scaled.mean(), exponent).clip(low, high), np.ldexp(scaled.std(), exponent)
+
+
+def row_blocks(n_rows: int, width: int) -> list[slice]:
+    """Runs of rows, short enough for their temporary arrays to take little memory."""
+    step = 1 + CELLS_AT_ONCE // max(width, 1)
+    return [slice(start, start + step) for start in range(0, max(n_rows, 1), step)]
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.imputation.engine import Positions, list_gaps, writable
+from incomplete.imputation.engine import Positions, list_gaps, row_blocks, writable
 from incomplete.kernels import Floats, Ints, kernel
 
 PRODUCTS_A_CALL = 50_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
@@ -80,28 +80,30 @@ def fit_normal(points: Floats, ridge: float, max_iter: int, tol: float) -> Estim
     It is drawn towards independence by `ridge` imaginary rows for each dimension, and by more
     where the covariances far outnumber the rows.
     """
-    order = by_pattern(points)
-    points = points[
-        order[~np.isnan(points)[order].all(axis=1)]
-    ]  # empty rows would only slow it down
-    gaps = np.isnan(points)
-    products = _inner_products(np.where(gaps, 0, points))
-    variances = products.diagonal() / (~gaps).sum(axis=0).clip(min=1)
-    size, prior = len(variances), np.diag(variances.clip(min=0.1))
-    prior_rows = max(ridge * size * (1 + size**2 / (50 * len(points) + 1)), 1e-6)
-    start = (products + (1 + prior_rows) * prior) / (len(points) + 1 + prior_rows)
-    normal, filled = Normals.of(np.zeros((1, len(start))), start[None]), np.full(1, np.inf)
+    order, size = by_pattern(points), points.shape[1]
+    order = order[np.isfinite(points)[order].any(axis=1)]  # empty rows would only slow it down
+    blocks = [order[rows] for rows in row_blocks(len(order), size)]
+    products, counts = np.zeros((size, size)), np.isfinite(points).sum(axis=0)
+    for rows in blocks:
+        zeroed = np.nan_to_num(points[rows], copy=False)
+        products += zeroed.T @ zeroed
+    prior = np.diag((products.diagonal() / counts.clip(min=1)).clip(min=0.1))
+    prior_rows = max(ridge * size * (1 + size**2 / (50 * len(order) + 1)), 1e-6)
+    start = (products + (1 + prior_rows) * prior) / (len(order) + 1 + prior_rows)
+    normal = Normals.of(np.zeros((1, size)), start[None])
+    guesses = [np.full(1, np.inf)] * len(blocks)
     for iteration in range(1, max_iter + 1):
-        guesses, _, moments = normal.expect(points, learn=True)
-        normal, guesses = Normals.maximise(moments, prior, prior_rows), guesses[gaps]
-        if ((guesses - filled) ** 2).sum() <= tol**2 * len(guesses):
+        moments, movement = np.zeros((1, size + 1, size + 1)), 0.0
+        for b, rows in enumerate(blocks):
+            block = points[rows]
+            step = normal.expect(block, learn=True)
+            moments += step.moments
+            previous, guesses[b] = guesses[b], step.points[np.isnan(block)]
+            movement += ((guesses[b] - previous) ** 2).sum()
+        normal = Normals.maximise(moments, prior, prior_rows)
+        if movement <= tol**2 * sum(map(len, guesses)):
             return Estimate(normal, iteration, True)
-        filled = guesses
     return Estimate(normal, max_iter, False)
-
-
-def _inner_products(points: Floats) -> Floats:
-    return points.T @ points
 
 
 def by_pattern(points: Floats) -> Ints:
@@ -117,7 +119,7 @@ def _expect(
     """`shares` comes in as log priors. `moments` is added to, unless it is empty."""
     means, precisions, log_scales = normals
     n_components, size = means.shape
-    gaps = np.empty(size, np.uint32)
+    gaps, edge = np.empty(size, np.uint32), np.empty(size)
     spreads = np.empty((n_components, size, size))  # the gaps' covariance, given the known cells
     log_spreads = np.empty(n_components)  # NaN until worked out for this pattern of gaps
     guesses = np.ones((n_components, size + 1))
@@ -129,7 +131,7 @@ def _expect(
                 log_spreads[k] = np.nan
             if shares[row, k] > -np.inf:
                 if np.isnan(log_spreads[k]):
-                    log_spreads[k] = -_invert(precisions, k, gaps, m, spreads)
+                    log_spreads[k] = -_invert(precisions, k, gaps, m, spreads, edge)
                 distance = _guess(means, k, points, pulls, row, gaps, m, spreads, guesses)
                 shares[row, k] += (log_scales[k] + log_spreads[k] - distance) / 2
         _softmax(shares, row)
@@ -150,24 +152,32 @@ def _same_gaps(points: Floats, row: int, other: int) -> bool:
 
 
 @kernel
-def _invert(precisions: Floats, k: int, gaps: Positions, m: int, out: Floats) -> float:
-    """Put the inverse of the gaps' block in `out[k]`, and return the block's log determinant."""
-    for i in range(m):
-        for j in range(m):
-            out[k, i, j] = precisions[k, gaps[i], gaps[j]]
+def _invert(
+    precisions: Floats, k: int, gaps: Positions, m: int, out: Floats, edge: Floats
+) -> float:
+    """Put the inverse of the gaps' block in `out[k]`, and return the block's log determinant.
+
+    The inverse grows by a row and a column at a time, in loops that vectorise.
+    """
     log_determinant, product = 0.0, 1.0
-    for i in range(m):  # Gauss-Jordan, which needs no pivoting on a positive definite matrix
-        product *= out[k, i, i]
-        if i % 16 == 15 or i == m - 1:  # few logarithms, and no overflow
+    for n in range(m):
+        edge[:n] = 0.0
+        for i in range(n):
+            border = precisions[k, gaps[n], gaps[i]]
+            for j in range(n):
+                edge[j] += border * out[k, i, j]
+        rest = precisions[k, gaps[n], gaps[n]]  # the Schur complement
+        for i in range(n):
+            rest -= precisions[k, gaps[n], gaps[i]] * edge[i]
+        out[k, n, n] = scale = 1 / rest
+        for i in range(n):
+            factor = edge[i] * scale
+            for j in range(n):
+                out[k, i, j] += factor * edge[j]
+            out[k, i, n] = out[k, n, i] = -factor
+        product *= rest
+        if n % 16 == 15 or n == m - 1:  # few logarithms, and no overflow
             log_determinant, product = log_determinant + np.log(product), 1.0
-        scale, out[k, i, i] = 1 / out[k, i, i], 1.0
-        for j in range(m):
-            out[k, i, j] *= scale
-        for other in range(m):
-            if other != i:
-                factor, out[k, other, i] = out[k, other, i], 0.0
-                for j in range(m):
-                    out[k, other, j] -= factor * out[k, i, j]
     return log_determinant
 
 

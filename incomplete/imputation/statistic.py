@@ -3,7 +3,7 @@
 import numpy as np
 
 from incomplete.errors import check_choice
-from incomplete.imputation.engine import Imputer, known
+from incomplete.imputation.engine import Imputer, known, mean_and_spread
 from incomplete.kernels import Floats
 from incomplete.table import Attribute
 
@@ -57,7 +57,7 @@ def _centre(values: Floats, attribute: Attribute, statistic: str) -> float:
     if len(values) == 0:
         return np.nan
     if statistic == "mean" and attribute.is_numeric:
-        return float(values.mean().clip(values.min(), values.max()))  # exact for a constant
+        return mean_and_spread(values)[0]
     if statistic == "median" and attribute.is_ordered:
         return float(np.quantile(values, 0.5, method="linear" if attribute.is_numeric else "lower"))
     distinct, counts = np.unique(values, return_counts=True)

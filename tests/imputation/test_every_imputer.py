@@ -228,3 +228,13 @@ def test_labels_and_threads_change_nothing(name):
     data = datasets.load("labor")
     filled = make_imputer(name, 0).fit_transform(data.X, data.y)
     assert_frame_equal(make_imputer(name, 0, n_jobs=2).fit(data.X).transform(data.X), filled)
+
+
+@pytest.mark.parametrize(
+    "name", ["mean", "knn", "closest-fit", "tree", "regression", "em", "forest"]
+)
+@pytest.mark.parametrize("unit", [2.0**600, 2.0**-600])
+def test_the_unit_changes_nothing_however_large_or_small(name, unit):
+    x = np.random.default_rng(0).normal(size=40)
+    X = pd.DataFrame({"x": x, "y": np.where(np.arange(40) % 9, 2 * x, np.nan)})
+    assert_frame_equal(fill(name, X * unit) / unit, fill(name, X))

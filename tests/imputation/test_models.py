@@ -261,3 +261,11 @@ def test_no_kernel_is_compiled_twice():
     for module in search, gaussian, extra_trees:
         for name, function in vars(module).items():
             assert not is_jitted(function) or len(function.signatures) <= 1, name
+
+
+def test_em_gives_the_same_in_blocks_of_rows(monkeypatch):
+    X, hidden = related_pair(50)
+    X = hiding(X, "y", hidden)
+    whole = EMImputer().fit_transform(X)
+    monkeypatch.setattr("incomplete.imputation.engine.CELLS_AT_ONCE", 15)
+    assert np.allclose(EMImputer().fit_transform(X), whole)

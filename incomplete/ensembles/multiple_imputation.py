@@ -13,7 +13,7 @@ from incomplete.errors import DataWarning, InputError, check_number
 from incomplete.imputation import ChainedImputer
 from incomplete.imputation.chance import draw_seed
 from incomplete.imputation.engine import in_threads
-from incomplete.imputation.foreign import Numbering, reads_tables
+from incomplete.imputation.foreign import Numbering, keeps_known_cells, reads_tables
 from incomplete.kernels import Floats
 from incomplete.table import as_frame, encode
 from incomplete.table.encoding import encode_column
@@ -118,8 +118,15 @@ class MultipleImputationClassifier(TableClassifier):
         if self.imputer_reads_:
             filled = pd.DataFrame(impute(frame))
         else:
-            numbers = np.asarray(impute(self.numbering_.numbers(frame)))
-            filled = self.numbering_.filled(frame, numbers)
+            given = self.numbering_.numbers(frame)
+            numbers = pd.DataFrame(impute(given.copy()))
+            # The fills are read back beside the known cells, so both must be in the same units.
+            if numbers.shape != given.shape or not keeps_known_cells(given, numbers):
+                raise InputError(
+                    "The imputer changed known cells or the number of columns, but it may only "
+                    "fill gaps. Put steps such as scaling in the estimator."
+                )
+            filled = self.numbering_.filled(frame, numbers.to_numpy(np.float64))
         return Rows(
             encode(filled), filled if self.estimator_reads_ else self.numbering_.numbers(filled)
         )

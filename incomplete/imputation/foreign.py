@@ -47,6 +47,17 @@ def takes_gaps(estimator: Any) -> bool:
     return True
 
 
+def keeps_known_cells(given: pd.DataFrame, output: pd.DataFrame) -> bool:
+    """Whether an imputer's output starts with the given columns, changed only at their gaps."""
+    if output.shape[1] < given.shape[1]:
+        return False
+    known = given.notna().to_numpy()
+    before, after = given.to_numpy()[known], output.iloc[:, : given.shape[1]].to_numpy()[known]
+    if before.dtype.kind == after.dtype.kind == "f":
+        return bool(np.allclose(before, after))  # some work in single precision
+    return not pd.isna(after).any() and bool((before == after).all())
+
+
 def _parts(estimator: Any) -> list[Any]:
     """A pipeline's steps, or the estimator that a search or an ensemble hands its rows to."""
     if isinstance(estimator, Pipeline):

@@ -70,6 +70,8 @@ def pool(
 
 def _aligned(estimates: Any, variances: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Both as tables x quantities, with the same columns."""
+    if np.iterable(variances) and any(np.ndim(each) > 1 for each in variances):
+        raise InputError("Pooling needs variances, not covariance matrices: give their diagonals.")
     first, second = (
         pd.DataFrame(each, dtype=float).reset_index(drop=True) for each in (estimates, variances)
     )

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from incomplete import InputError, datasets
 from incomplete.ensembles import MultipleImputationClassifier
@@ -55,3 +57,12 @@ def test_other_peoples_estimators_on_a_table_of_words(estimator, imputer):
 def test_what_is_not_an_imputer_is_refused():
     with pytest.raises(InputError, match="is not an imputer"):
         MultipleImputationClassifier(imputer="chained").fit([[1], [2]], [0, 1])
+
+
+@pytest.mark.parametrize(
+    "imputer", [make_pipeline(StandardScaler(), SimpleImputer()), SimpleImputer(add_indicator=True)]
+)
+def test_an_imputer_that_does_more_than_fill_is_refused(imputer):
+    labor = datasets.load("labor")
+    with pytest.raises(InputError, match="may only fill gaps"):
+        MultipleImputationClassifier(imputer=imputer).fit(labor.X, labor.y)

@@ -59,3 +59,8 @@ def test_intervals_cover_the_true_mean_when_gaps_depend_on_another_column():
         pooled = pool(columns.mean(axis=1), columns.var(axis=1, ddof=1) / 150, df=149).iloc[0]
         covered.append(pooled.low < 0 < pooled.high)
     assert 0.88 <= np.mean(covered) < 1
+
+
+def test_covariance_matrices_are_refused():
+    with pytest.raises(InputError, match="diagonals"):
+        pool([[1, 2], [1, 3]], [[[1, 0], [0, 1]]] * 2)

@@ -88,3 +88,28 @@ def test_bad_options_get_one_line_and_write_nothing(paths, options, message):
 def test_the_input_is_never_overwritten(paths):
     assert impute((paths[0], paths[0])).status == 1
     assert paths[0].read_text() == FILE
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_filling(paths, monkeypatch):
+    (paths[0].parent / "folder.csv").mkdir()
+    monkeypatch.setattr("incomplete.imputation.ForestImputer._learn", pytest.fail)
+    for name, message in ("out.xlsx", "cannot be written"), ("folder.csv", "Is a directory"):
+        outcome = impute((paths[0], paths[0].with_name(name)))
+        assert outcome.status == 1
+        assert message in outcome.err
+
+
+@pytest.mark.parametrize(("options", "fills"), [([], [5, 5]), (["--use-class"], [1, 9])])
+def test_the_class_does_not_leak_into_the_other_columns(paths, options, fills):
+    paths[0].write_text("x,class\n" + "1,a\n9,b\n" * 10 + "?,a\n?,b\n9,?\n")
+    assert run("impute", paths[0], "--out", paths[1], "--method", "em", *options).status == 0
+    filled = pd.read_csv(paths[1])
+    assert filled.x[20:22].tolist() == pytest.approx(fills, abs=0.3)
+    assert filled["class"][22] == "b"
+
+
+def test_a_declared_class_is_held_back_wherever_it_stands(tmp_path):
+    source, out = tmp_path / "in.tab", tmp_path / "out.tab"
+    source.write_text("y\tx\nd\tc\nclass\t\n" + "a\t1.5\nb\t9.5\n" * 10 + "a\t?\nb\t?\n")
+    assert run("impute", source, "--out", out, "--method", "em").status == 0
+    assert read_table(out).X.x.tolist()[20:] == pytest.approx([5.5, 5.5])

@@ -1,5 +1,6 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -10,6 +11,7 @@ from incomplete.errors import InputError, counted, listing
 if TYPE_CHECKING:
     import pandas as pd
 
+    from incomplete.io import Dataset
     from incomplete.table import Table
 
 # Spelt out, because --help must not import the library. A test keeps it in step with IMPUTERS.
@@ -31,16 +33,21 @@ def impute(
     rounded: Annotated[
         bool, Option("--round", help="Give each filled number as many decimals as its column has.")
     ] = False,
+    use_class: Annotated[
+        bool, Option("--use-class", help="Let a declared or last column of classes help to fill.")
+    ] = False,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of the random draws.")] = 0,
     jobs: Annotated[int, Option(help="The most threads; -1 is one a core.")] = -1,
 ) -> None:
     """Fill the gaps of a file, and change nothing else.
 
-    A column named by --target is left as it is, and only the class- methods read it.
+    A column named by --target is left as it is, and only the class- methods read it. Without
+    --target, a declared or last column of classes is filled but does not help to fill the others.
     """
     from incomplete.imputation import make_imputer
     from incomplete.imputation.chance import RandomImputer, draw_seeds
     from incomplete.io import write_back
+    from incomplete.io.writing import replacing
     from incomplete.table import encode
 
     seeds = [seed] if imputations == 1 else draw_seeds(seed, imputations)
@@ -55,12 +62,43 @@ def impute(
     for path in paths:
         source.check_output(path)
     data = source.load(target="optional")
+    with TemporaryDirectory() as folder:  # a format that cannot be written fails before the work
+        write_back(data, Path(folder, out.name or "out"))
+    # Multiple imputation is for inference, which is biased unless the outcome takes part.
+    hidden = None if use_class or source.target or imputations > 1 else _likely_class(data)
+    if hidden is not None:
+        note(
+            f"Took {hidden!r} for the class: it helps to fill other columns only with --use-class."
+        )
 
     before = encode(data.X)
     for own_seed, path in zip(seeds, paths, strict=True):
-        filled = make_imputer(method, own_seed, jobs).fit_transform(data.X, data.y)
-        write_back(data, path, filled=_rounded(filled, before) if rounded else filled)
+        with replacing(path) as draft:
+            filled = _fill(make_imputer(method, own_seed, jobs), data, hidden)
+            write_back(data, draft, filled=_rounded(filled, before) if rounded else filled)
         note(_summary(before, encode(filled), method, path))
+
+
+def _likely_class(data: "Dataset") -> str | None:
+    """The column of classes that the other commands would predict from the filled file."""
+    from incomplete.table.target import is_quantity
+
+    columns = data.origin.columns if data.origin else {}
+    declared = (name for name, (column, _) in columns.items() if column.role == "target")
+    name = str(next(declared, data.X.columns[-1]))
+    return name if data.X.shape[1] > 1 and not is_quantity(data.X[name]) else None
+
+
+def _fill(imputer: Any, data: "Dataset", hidden: str | None) -> "pd.DataFrame":
+    """Fill every column, but none with the help of `hidden`, which its cells would give away."""
+    from incomplete.table import encode
+
+    X = data.X.copy()
+    others = X.columns.drop([] if hidden is None else [hidden])
+    X[others] = imputer.fit_transform(X[others], data.y)
+    if hidden is not None and encode(X[[hidden]]).missing.any():
+        X[hidden] = imputer.fit_transform(data.X)[hidden]
+    return X
 
 
 def _numbered(path: Path, number: int) -> Path:

@@ -1,11 +1,12 @@
 """How MODLEM grows one rule: by the test that best separates the rows still in play."""
 
-from math import log2
+from functools import lru_cache
 
 import numpy as np
+from scipy.special import xlogy
 
 from incomplete.kernels import Bits, Bools, Codes, Floats, kernel
-from incomplete.kernels.bitset import count, count_common, members, popcount
+from incomplete.kernels.bitset import bit, count, count_common, members, popcount
 from incomplete.rules.blocks import Blocks, Bound, Is, Ladders, Test, Values
 
 _TIE = 1e-12
@@ -39,10 +40,11 @@ def _best_test(
     blocks: Blocks, positives: Bits, negatives: Bits, allowed: Bools, n_classes: int
 ) -> Test | None:
     scoring = (count(positives), count(negatives), n_classes)
+    logs = _logs(blocks.table.n_rows)
     chosen = np.zeros(len(allowed), np.bool_)
-    by_set, column = _best_set(blocks.values, allowed, positives, negatives, scoring, chosen)
+    by_set, column = _best_set(blocks.values, allowed, positives, negatives, scoring, logs, chosen)
     by_cut, ladder, below, above = _best_cut(
-        blocks.ladders, blocks.table.codes, positives, negatives, scoring
+        blocks.ladders, blocks.table.codes, positives, negatives, scoring, logs
     )
     if ladder < 0 or (
         column >= 0
@@ -64,6 +66,7 @@ def _best_set(
     positives: Bits,
     negatives: Bits,
     scoring: Scoring,
+    logs: Floats,
     chosen: Bools,
 ) -> tuple[Merit, int]:
     """Grow a set in each column while a value improves the score. Return the best column."""
@@ -88,8 +91,8 @@ def _best_set(
                     for w in range(len(union)):
                         p += popcount((union[w] | values.rows[v, w]) & positives[w])
                         n += popcount((union[w] | values.rows[v, w]) & negatives[w])
-                    if _beats(_merit(p, n, scoring), step):
-                        step, added = _merit(p, n, scoring), v
+                    if _beats(_merit(p, n, scoring, logs), step):
+                        step, added = _merit(p, n, scoring, logs), v
             if not step[0] > merit[0] + _TIE:
                 break
             merit, chosen[added] = step, True
@@ -104,33 +107,35 @@ def _best_set(
 
 @kernel
 def _best_cut(
-    ladders: Ladders, codes: Codes, positives: Bits, negatives: Bits, scoring: Scoring
+    ladders: Ladders, codes: Codes, positives: Bits, negatives: Bits, scoring: Scoring, logs: Floats
 ) -> tuple[Merit, int, int, int]:
     """The best ladder, and the neighbouring levels in play between which to cut it."""
     best, best_ladder, best_below, best_above = (-np.inf, 0), -1, 0, 0
     rows = (members(positives), members(negatives))
+    keys, numbers = ladders.keys, ladders.numbers
     for d in range(0, len(ladders.columns), 2):
         start, n_levels = ladders.starts[d], ladders.starts[d + 1] - ladders.starts[d]
-        present = np.zeros(n_levels, np.bool_)
-        passing = np.zeros((n_levels + 1, 2, 2), np.int32)  # bound, side, positive or negative
+        column = codes[ladders.columns[d]]
+        present = np.zeros(n_levels // 64 + 1, np.uint64)
+        # By rank: the rows that a cut just above it lets in below, and shuts out of the upper side.
+        changes = np.zeros((n_levels, 2, 2), np.int32)  # rank, side, positive or negative
         for sign in range(2):
             for row in rows[sign]:
-                passing[ladders.keys[row, d] + 1, 0, sign] += 1
-                passing[ladders.keys[row, d + 1] + 1, 1, sign] += 1
-                if codes[ladders.columns[d], row] >= 0:
-                    present[codes[ladders.columns[d], row]] = True
-        flat = passing.reshape(-1)
-        for i in range(4, len(flat)):
-            flat[i] += flat[i - 4]
-        below = -1
-        for above in range(n_levels):
-            if not present[above]:
-                continue
+                changes[keys[row, d], 0, sign] += 1
+                changes[n_levels - 1 - keys[row, d + 1], 1, sign] += 1
+                if column[row] >= 0:
+                    present[column[row] >> 6] |= bit(column[row])
+        lower_p, lower_n, upper_p, upper_n = 0, 0, scoring[0], scoring[1]
+        rank, below = 0, -1
+        for above in members(present):
             if below >= 0:
-                rank = _rank_of_midpoint(ladders.numbers[start:], below, above)
-                for side in range(2):
-                    bound = n_levels - rank if side else rank
-                    merit = _merit(passing[bound, side, 0], passing[bound, side, 1], scoring)
+                middle = numbers[start + below] / 2 + numbers[start + above] / 2
+                while rank <= below or (rank < above and numbers[start + rank] < middle):
+                    lower_p, lower_n = lower_p + changes[rank, 0, 0], lower_n + changes[rank, 0, 1]
+                    upper_p, upper_n = upper_p - changes[rank, 1, 0], upper_n - changes[rank, 1, 1]
+                    rank += 1
+                for side, (p, n) in enumerate(((lower_p, lower_n), (upper_p, upper_n))):
+                    merit = _merit(p, n, scoring, logs)
                     if _beats(merit, best):
                         best, best_ladder, best_below, best_above = merit, d + side, below, above
             below = above
@@ -138,28 +143,19 @@ def _best_cut(
 
 
 @kernel
-def _rank_of_midpoint(numbers: Floats, below: int, above: int) -> int:
-    rank = below + 1
-    while rank < above and 2 * numbers[rank] < numbers[below] + numbers[above]:
-        rank += 1
-    return rank
-
-
-@kernel
-def _merit(p: int, n: int, scoring: Scoring) -> Merit:
+def _merit(p: int, n: int, scoring: Scoring, logs: Floats) -> Merit:
     """Of a test that keeps p positives and n negatives. It must keep the one and shed the other."""
     positives, negatives, n_classes = scoring
-    if p == 0 or n == negatives:
-        return -np.inf, 0
-    if n_classes:
-        return (p + 1) / (p + n + n_classes), np.int64(p)  # type: ignore[return-value]
-    bits = _information(p, n) + _information(positives - p, negatives - n)
-    return -bits / (positives + negatives), np.int64(p)  # type: ignore[return-value]
+    shed_p, shed_n = positives - p, negatives - n
+    entropy = logs[p + n] - logs[p] - logs[n] + logs[shed_p + shed_n] - logs[shed_p] - logs[shed_n]
+    score = (p + 1) / (p + n + n_classes) if n_classes else -entropy / (positives + negatives)
+    return (score, p) if p > 0 and shed_n > 0 else (-np.inf, 0)
 
 
-@kernel
-def _information(p: int, n: int) -> float:
-    return p * log2((p + n) / p) + n * log2((p + n) / n) if p and n else 0.0
+@lru_cache(1)
+def _logs(n_rows: int) -> Floats:
+    """k log k for every count. Looking it up is several times quicker than working it out."""
+    return np.asarray(xlogy(np.arange(n_rows + 1.0), np.arange(n_rows + 1.0)))
 
 
 @kernel

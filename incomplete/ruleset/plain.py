@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import timedelta, timezone, tzinfo
 from math import isfinite
 from typing import Any
@@ -180,4 +180,6 @@ def rules_from_json(text: str) -> RuleSet:
         rules = Codec().read(parts["rules"])
         if not isinstance(rules, RuleSet):
             raise InputError("it holds no rules.")
-        return rules
+        if parts["text"] == list(map(rules.describe, rules)):
+            return rules
+        return replace(rules, measures=rules.measures.assign(wording=list(map(str, parts["text"]))))

@@ -244,7 +244,7 @@ class RuleSet:
 
     def describe(self, rule: Rule) -> str:
         """One rule in words. A family of rules with a wording of its own overrides this."""
-        return str(rule)
+        return str(rule.measures.get("wording", rule))  # `from_json` keeps such a wording here
 
     def __repr__(self) -> str:
         return self.to_text(MOST_PRINTED)

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from incomplete import Gap, InputError
+from incomplete.associations import fuzzy_rules
 from incomplete.rules import LEM2Classifier, MODLEMClassifier
 from incomplete.ruleset import (
     AnyOf,
@@ -181,3 +182,10 @@ def test_a_bound_is_not_compared_with_another_measure(bound, cell):
     rules = RuleSet.from_rules([[Between("a", bound)]], [[]])
     with pytest.raises(InputError, match="cannot be compared"):
         rules.matches(pd.DataFrame({"a": [cell]}))
+
+
+def test_json_keeps_a_familys_own_wording():
+    rules = fuzzy_rules(mixed_table(300)[0]).sort("sign", ascending=True)
+    again = RuleSet.from_json(rules.to_json())
+    assert "LESS OFTEN" in again.describe(again[0])
+    assert [again.describe(rule) for rule in again[::-1]] == list(map(rules.describe, rules[::-1]))

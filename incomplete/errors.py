@@ -36,7 +36,7 @@ def check_number(
     parameter: str, value: object, low: float = -inf, high: float = inf, *, whole: bool = False
 ) -> None:
     """Require a number from `low` to `high`, both included."""
-    if not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):  # type: ignore[arg-type]
+    if not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
         span = f"of at least {low:g}" if high == inf else f"from {low:g} to {high:g}"
         kind = "a whole number" if whole else "a number"
         raise InputError(f"{parameter} must be {kind} {span}, not {value!r}.")

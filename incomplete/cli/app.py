@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _, name, _ in iter_modules(commands.__path__):
+for name in (module.name for module in iter_modules(commands.__path__)):
     app.command(name)(getattr(import_module(f"{commands.__name__}.{name}"), name))
 
 

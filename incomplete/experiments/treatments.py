@@ -12,7 +12,7 @@ from sklearn.preprocessing import scale
 
 from incomplete import imputation
 from incomplete.errors import InputError, check_number
-from incomplete.imputation.foreign import Numbering, reads_tables, takes_gaps
+from incomplete.imputation.foreign import Numbering, keeps_known_cells, reads_tables, takes_gaps
 from incomplete.kernels import Bools, Floats
 from incomplete.relations import FuzzyCloseness, Relation
 from incomplete.relations.names import as_relation
@@ -196,7 +196,7 @@ class Impute(_Preparation):
         imputer = seeded(self.imputer, seed)
         numbering = None if reads_tables(imputer) else Numbering(split.X_train)
         frames = [split.X_train, split.X_test]
-        given = [numbering.numbers(frame) for frame in frames] if numbering else frames
+        given = [numbering.numbers(frame) if numbering else _with_nan(frame) for frame in frames]
         outputs = [imputer.fit_transform(given[0].copy(), split.y_train)]
         outputs.append(imputer.transform(given[1].copy()))
         if not isinstance(imputer, TableEstimator):
@@ -252,7 +252,7 @@ def _read_back(
     One that rescales or drops columns has not just filled gaps, so its output is all extra.
     """
     outputs = [pd.DataFrame(o.toarray() if hasattr(o, "toarray") else o) for o in outputs]
-    width = given[0].shape[1] if all(map(_keeps_known_cells, given, outputs)) else 0
+    width = given[0].shape[1] if all(map(keeps_known_cells, given, outputs)) else 0
     results = []
     for frame, output in zip(frames, outputs, strict=True):
         output = output.set_axis(frame.index).infer_objects()
@@ -266,14 +266,13 @@ def _read_back(
     return results
 
 
-def _keeps_known_cells(given: pd.DataFrame, output: pd.DataFrame) -> bool:
-    if output.shape[1] < given.shape[1]:
-        return False
-    known = given.notna().to_numpy()
-    before, after = given.to_numpy()[known], output.iloc[:, : given.shape[1]].to_numpy()[known]
-    if before.dtype.kind == after.dtype.kind == "f":
-        return bool(np.allclose(before, after))  # some work in single precision
-    return not pd.isna(after).any() and bool((before == after).all())
+def _with_nan(frame: pd.DataFrame) -> pd.DataFrame:
+    """scikit-learn's imputers take None in a column of objects for a value."""
+    objects = frame.loc[:, frame.dtypes == np.dtype(object)]
+    frame = frame.copy()
+    for name, column in objects.items():
+        frame[name] = np.where(column.isna(), np.nan, column)
+    return frame
 
 
 def _beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:

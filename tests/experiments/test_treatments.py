@@ -58,7 +58,7 @@ def test_a_foreign_imputer_fills_text_with_its_own_values_and_keeps_unseen_ones(
     filled = Impute(SimpleImputer()).apply(SPLIT, 0).X_test
     assert filled.to_dict("list") == {"n": [4, 5], "c": ["red", "green"], "full": [2.5, 1]}
     named = Impute(SimpleImputer(strategy="constant", fill_value="?"))
-    words = Split(TRAIN[["c"]], None, TEST[["c"]])
+    words = Split(TRAIN[["c"]], None, pd.DataFrame({"c": [None, "green"]}, dtype=object))
     assert named.apply(words, 0).X_test["c"].tolist() == ["?", "green"]
 
 

@@ -22,7 +22,8 @@ class LEM2Classifier(CoveringModel):
     rules : "auto", "certain", "possible" or a number
         Which concept approximation to cover: the lower one, the upper one, or the probabilistic
         one with that alpha. "auto" gives certain rules, but for a class with under half of its
-        rows certain it takes alpha = 0.5, and says so in `rules_.notes`.
+        rows certain it takes alpha = 0.5; and a rule that matches under 8 rows and under 4% of its
+        class votes only in part. `rules_.notes` says so. The other settings do neither.
     specificity : bool
         Whether a rule's vote is multiplied by its number of conditions.
     sharpness : number of at least 1

@@ -18,6 +18,9 @@ from incomplete.ruleset import Condition
 from incomplete.table import Table, Target
 from incomplete.table.gaps import MISSING
 
+# A rule below both of these is mostly there to fit noise.
+_WEAK_ROWS, _WEAK_SHARE = 8, 0.04
+
 
 class CoveringModel(VotingModel):
     """Covers an approximation of each class with the rules that `_grower` finds."""
@@ -42,14 +45,18 @@ class CoveringModel(VotingModel):
                 concluded.append(k)
                 matched.append(np.bincount(classes.codes[covered], minlength=target.n_classes))
 
+        counts = np.array(matched, float).reshape(-1, target.n_classes)
+        strengths = counts[np.arange(len(counts)), concluded]
+        least = np.minimum(_WEAK_ROWS, _WEAK_SHARE * classes.sizes[concluded])
         self._keep_voters(
             list(ids),
             Ragged.from_lists(premises),
             np.array(concluded, int)[:, None] == np.arange(target.n_classes),
-            np.array(matched, float).reshape(-1, target.n_classes),
+            counts,
             (table, target, relation),
             f"{type(self).__name__.removesuffix('Classifier')} under {relation!r}",
             notes,
+            weak=strengths < least if self.rules == "auto" else None,
         )
 
     def _grower(self) -> Grow:

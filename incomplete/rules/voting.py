@@ -32,6 +32,7 @@ class VotingModel(RuleModel):
     specificity: bool
     sharpness: float
     strengths_: Floats  # rules x classes
+    n_deciding_: int  # the first rules; the others are too weak, and vote only in part
     class_shares_: Floats
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -63,11 +64,17 @@ class VotingModel(RuleModel):
         training: tuple[Table, Target, Relation],
         title: str,
         notes: Sequence[str],
+        weak: Bools | None = None,
     ) -> None:
         """Keep the rules, strongest first. `concluded` and `matched` are rules x classes."""
         table, target, relation = training
         strengths = matched * concluded
-        order = np.argsort(-strengths.sum(axis=1), kind="stable")
+        weak = np.zeros(len(strengths), np.bool_) if weak is None else weak
+        order = np.lexsort((-strengths.sum(axis=1), weak))
+        self.n_deciding_ = int((~weak).sum())
+        if weak.any():
+            first = self.n_deciding_ + 1
+            notes = [*notes, f"Rules from {first:,} on rest on few rows, and vote only in part."]
         which, examples = group_rows(concluded.T.astype(np.int32), len(concluded))
         labels = target.classes.astype(object)
         conclusions = [OneOf(target.name, tuple(labels[concluded[rule]])) for rule in examples]
@@ -96,7 +103,9 @@ class VotingModel(RuleModel):
         for rows, blocks in self._blocks(table):
             n_rows = rows.stop - rows.start
             everyone = every_row(n_rows)
-            reached = add_votes(premises, blocks, everyone, votes, support[rows])
+            reached = add_votes(
+                premises, blocks, everyone, votes[: self.n_deciding_], support[rows]
+            )
             complete[rows] = unpack(reached, n_rows)
             if not complete[rows].all():
                 rest = np.flatnonzero(~complete[rows])
@@ -104,6 +113,11 @@ class VotingModel(RuleModel):
                 partial = _partial_votes(premises, passes, votes, float(self.sharpness))
                 support[rows][rest] = partial.T
         return support, complete
+
+    def _fired(self, table: Table) -> list[list[int]]:
+        return [
+            [rule for rule in each if rule < self.n_deciding_] for each in super()._fired(table)
+        ]
 
     def _basis_without_rules(self, table: Table) -> NDArray[np.str_]:
         return np.where(self._support(table)[0].any(axis=1), "partial match", "fallback")

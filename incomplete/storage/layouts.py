@@ -34,6 +34,7 @@ _RULES = {
 _VOTING = {
     **_RULES,
     "strengths_": Array(np.float64, ("rules", "classes")),
+    "n_deciding_": int,
     "class_shares_": _SHARES,
 }
 _SCORING = {**_RULES, "rule_classes_": Array(np.int32, ("rules",), below="classes")}

@@ -295,6 +295,17 @@ def test_an_empty_lower_approximation_is_explained_or_avoided():
     assert "probable" in str(model.rules_)
 
 
+def test_by_default_a_weak_rule_votes_only_in_part():
+    rows = [["a", "u"]] * 50 + [["b", "u"]] * 50 + [["a", "v"]] * 50 + [["a", "w"]]
+    y = ["p"] * 50 + ["q"] * 50 + ["p"] * 50 + ["q"]
+    assert LEM2Classifier(rules="certain").fit(rows, y).explain([["a", "w"]]).rules[0] == [4]
+    model = LEM2Classifier().fit(rows, y)
+    assert "Rules from 4 on" in str(model.rules_)
+    assert model.explain([["a", "w"]])[["prediction", "basis"]].to_numpy().tolist() == [
+        ["p", "partial match"]
+    ]
+
+
 def test_a_gap_is_a_value_under_indiscernibility():
     X = pd.DataFrame({"dose": [1, None, Gap.LOST, Gap.NOT_APPLICABLE]})
     rules = LEM2Classifier("indiscernibility").fit(X, ["a", "b", "b", "c"]).rules_

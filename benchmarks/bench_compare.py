@@ -18,6 +18,11 @@ def command_seconds(*arguments, repeats=1, warm=False, **environment):
     return seconds(lambda: subprocess.run(command, **options), repeats, warm)
 
 
+def bench_help():
+    took = command_seconds("--help", repeats=3)
+    report("compare --help", f"{took:.2f} s", "0.3 s", took <= 0.3)
+
+
 def bench_vote():
     with TemporaryDirectory() as cache, TemporaryDirectory() as out:
         first, warm = (command_seconds("--example", "vote", NUMBA_CACHE_DIR=cache) for _ in "12")

@@ -114,7 +114,7 @@ def test_agrees_with_the_definition(problem, m, cf, prune, raising, surrogates):
 
 @pytest.mark.parametrize("surrogates", [False, True])
 def test_raises_subtrees_as_the_definition_does(surrogates):
-    problems = (random_problem(seed, 0.15, 0, False) for seed in range(40))
+    problems = (random_problem(seed, 0.15, 0, False) for seed in range(70))
     assert sum(assert_same_tree(each, surrogates=surrogates).n_raised for each in problems) > 5
 
 

@@ -146,7 +146,7 @@ def test_a_cell_may_hold_separators_and_line_breaks():
         ("<html><table>", "t.xls", "HTML"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "t.xls", "old Excel"),
         (b"$FL2@(#) SPSS", "t.sav", "SPSS"),
-        (gzip.compress(b"a,b\n1,2\n")[:-6], "t.gz", "damaged gzip"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "t.gz", "damaged gzip"),
         (bytes(range(256)), "t.csv", "no known format"),
     ],
 )

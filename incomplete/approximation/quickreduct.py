@@ -6,7 +6,6 @@ import numpy as np
 
 from incomplete.approximation.closest import equal_rows
 from incomplete.approximation.graded import graded_approximations
-from incomplete.errors import InputError
 from incomplete.kernels import Bools, Floats
 from incomplete.relations import Relation
 from incomplete.table import Table, Target
@@ -18,10 +17,7 @@ class Dependency:
     """How far the classes depend on some attributes: the `quality` that `approximate` gives."""
 
     def __init__(self, table: Table, target: Target, relation: Relation):
-        if not relation.monotone:
-            raise InputError(
-                f"{relation!r} has no reducts, because one more column can bring two rows closer."
-            )
+        relation.check_monotone()
         self._table, self._target, self._relation = table, target, relation
         self._space = relation.space(table) if relation.aggregation == "min" else None
 

@@ -13,7 +13,8 @@ from incomplete.kernels import Bools
 from incomplete.kernels.hitting import TooMany, minimal_hitting_sets
 from incomplete.relations import Relation
 from incomplete.relations.names import as_crisp, as_relation
-from incomplete.table import Table, Target, encode, encode_labelled
+from incomplete.table import Table, Target
+from incomplete.table.target import encode_maybe_labelled
 
 MOST_REDUCTS = 100_000
 _MOST_WORK = 2**33
@@ -48,7 +49,7 @@ def find_reduct(
     >>> find_reduct(pd.DataFrame(X), ["keep", "keep", "sell", "sell"])
     ['size']
     """
-    table, target = _encode(X, y)
+    table, target = encode_maybe_labelled(X, y)
     positions = reduct_of(table, target, as_relation(relation), preserve, epsilon)
     return [table.attributes[a].name for a in positions]
 
@@ -57,7 +58,7 @@ def core(
     X: Any, y: Any = None, relation: Relation | str = "tolerance", *, preserve: str | None = None
 ) -> list[Hashable]:
     """The columns that are in every reduct. It takes no exponential search."""
-    table, target = _encode(X, y)
+    table, target = encode_maybe_labelled(X, y)
     relation = as_relation(relation)
     suspects = sorted(reduct_of(table, target, relation, preserve, 0.0))
     columns = range(table.n_attributes)
@@ -96,7 +97,7 @@ def all_reducts(
     """
     if max_length is not None:
         check_number("max_length", max_length, 1, whole=True)
-    table, target = _encode(X, y)
+    table, target = encode_maybe_labelled(X, y)
     conflicts = _conflicts(table, target, as_crisp(relation, "Listing all reducts"), preserve)
     entries: Bools
     if row is None:
@@ -142,10 +143,6 @@ def _conflicts(
     table: Table, target: Target | None, relation: Relation, preserve: str | None
 ) -> Conflicts:
     return Conflicts(table, None if target is None else target.codes, relation, preserve)
-
-
-def _encode(X: Any, y: Any) -> tuple[Table, Target | None]:
-    return (encode(X), None) if y is None else encode_labelled(X, y)
 
 
 def _position_of(row: Hashable, table: Table) -> int:

@@ -11,8 +11,8 @@ from incomplete.approximation.reducts import reduct_of
 from incomplete.kernels import Bools
 from incomplete.relations import Relation
 from incomplete.relations.names import as_relation
-from incomplete.table import encode_labelled
 from incomplete.table.estimator import TableEstimator
+from incomplete.table.target import encode_maybe_labelled
 
 
 class ReductSelector(SelectorMixin, TableEstimator):
@@ -35,11 +35,8 @@ class ReductSelector(SelectorMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the reduct. Without `y`, it keeps the relation itself."""
-        if y is None:
-            table, target = self._encode_training(X), None
-        else:
-            table, target = encode_labelled(X, y)
-            self._remember(X, table)
+        table, target = encode_maybe_labelled(X, y)
+        self._remember(X, table)
         positions = reduct_of(
             table, target, as_relation(self.relation), self.preserve, self.epsilon
         )

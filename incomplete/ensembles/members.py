@@ -16,7 +16,7 @@ from incomplete.kernels import Bools, Floats, Ints
 from incomplete.rules.voting import VotingModel, as_shares
 from incomplete.table import Table, Target, as_frame, encode
 from incomplete.table.encoding import encode_column
-from incomplete.table.estimator import TableClassifier
+from incomplete.table.estimator import TableClassifier, with_seed
 from incomplete.table.target import as_series
 
 NO_ANSWER = -1
@@ -97,13 +97,7 @@ def seeded(classifier: Any, random: np.random.RandomState) -> Any:
         or not is_classifier(classifier)
     ):
         raise InputError(f"{classifier!r} is not a classifier. Give one such as C45Classifier().")
-    seed = random.randint(2**31 - 1)
-    unseeded = [
-        name
-        for name, value in classifier.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    return clone(classifier).set_params(**dict.fromkeys(unseeded, seed))
+    return with_seed(classifier, random.randint(2**31 - 1))
 
 
 def fit_member(base: Any, rows: Rows, target: Target) -> Any:

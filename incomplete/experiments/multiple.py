@@ -6,9 +6,10 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, is_classifier
 
 from incomplete.ensembles import MultipleImputationClassifier
-from incomplete.experiments.treatments import Split, Treatment, first_line, seeded
+from incomplete.experiments.treatments import Split, Treatment, first_line
 from incomplete.imputation import ChainedImputer
 from incomplete.imputation.foreign import reads_tables
+from incomplete.table.estimator import with_seed
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class ImputeSeveralTimes(Treatment):
         return bool(is_classifier(learner))
 
     def apply(self, split: Split, seed: int) -> Split:
-        ensemble = seeded(self.ensemble, seed)
+        ensemble = with_seed(self.ensemble, seed)
         imputer = ChainedImputer() if ensemble.imputer is None else ensemble.imputer
         return replace(split, ensemble=ensemble.set_params(imputer=_FittedOnce(imputer, _Fits())))
 

@@ -19,10 +19,11 @@ from incomplete.errors import InputError
 from incomplete.experiments.amputation import Mask, draw_mask, hide
 from incomplete.experiments.evidence import observe, rules_of
 from incomplete.experiments.measures import Scorer, score_filling, score_predictions
-from incomplete.experiments.treatments import Impute, Split, Treatment, seeded
+from incomplete.experiments.treatments import Impute, Split, Treatment
 from incomplete.imputation.foreign import Numbering, reads_tables, takes_gaps
 from incomplete.kernels import Bools, Ints
 from incomplete.table import Table, encode
+from incomplete.table.estimator import with_seed
 
 Run = dict[str, Any]
 """What one method gave on one fold, in plain JSON values."""
@@ -107,7 +108,7 @@ def perform(task: Task) -> dict[str, Run]:
 
 def fit(treatment: Treatment, learner: Any, split: Split, seed: int) -> tuple[Any, pd.DataFrame]:
     """The fitted learner, and the test rows in the form that it takes."""
-    model = treatment.adapt(seeded(learner, seed))
+    model = treatment.adapt(with_seed(learner, seed))
     if split.ensemble is not None:
         model = clone(split.ensemble).set_params(estimator=model)
     elif not reads_tables(model):

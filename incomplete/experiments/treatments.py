@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
@@ -18,7 +17,7 @@ from incomplete.relations import FuzzyCloseness, Relation
 from incomplete.relations.names import as_relation
 from incomplete.rules import FuzzyRoughClassifier
 from incomplete.table import encode
-from incomplete.table.estimator import TableEstimator
+from incomplete.table.estimator import TableEstimator, with_seed
 
 _LEAST_CHANCE = 0.02  # of being complete, so that no row stands for more than 50
 
@@ -193,7 +192,7 @@ class Impute(_Preparation):
         return 1 if isinstance(self.imputer, plain) and not by_class else 3
 
     def apply(self, split: Split, seed: int) -> Split:
-        imputer = seeded(self.imputer, seed)
+        imputer = with_seed(self.imputer, seed)
         numbering = None if reads_tables(imputer) else Numbering(split.X_train)
         frames = [split.X_train, split.X_test]
         given = [numbering.numbers(frame) if numbering else _with_nan(frame) for frame in frames]
@@ -208,17 +207,6 @@ class Impute(_Preparation):
 
     def about(self) -> str:
         return first_line(self.imputer)
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """A clone, with `seed` for each `random_state` in it that the user left open."""
-    estimator = clone(estimator)
-    open_states = {
-        name: seed
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    }
-    return estimator.set_params(**open_states)
 
 
 def first_line(thing: object) -> str:

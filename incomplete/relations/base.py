@@ -13,8 +13,9 @@ from incomplete.kernels import Bools, Codes, Floats, Ints
 from incomplete.relations.cells import AttributeRelation, Cells, symbol_codes, symbols_of
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.relations.space import Space
-from incomplete.table import Attribute, Table, encode, encode_labelled
+from incomplete.table import Attribute, Table
 from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
+from incomplete.table.target import encode_maybe_labelled
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -96,13 +97,13 @@ class Relation(ABC):
         With `inverse`, row x holds the rows whose neighbourhood x is in. Only a relation that
         reads the classes needs `y`.
         """
-        table, classes = _encode(X, y)
+        table, target = encode_maybe_labelled(X, y)
         if table.n_rows > MOST_MATRIX_ROWS:
             raise LimitError(
                 f"A matrix is limited to {MOST_MATRIX_ROWS:,} rows, and the table has "
                 f"{table.n_rows:,}. approximate() and the learners need no matrix."
             )
-        degrees = self.dense(table, classes)
+        degrees = self.dense(table, None if target is None else target.codes)
         return pd.DataFrame(degrees.T if inverse else degrees, table.index, table.index, copy=False)
 
     def graph(self, X: Any, y: Any = None) -> "nx.Graph[Any]":
@@ -239,10 +240,3 @@ class Relation(ABC):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
-
-
-def _encode(X: Any, y: Any) -> tuple[Table, Codes | None]:
-    if y is None:
-        return encode(X), None
-    table, target = encode_labelled(X, y)
-    return table, target.codes

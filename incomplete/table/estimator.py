@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from incomplete.errors import DataWarning, listing
@@ -84,3 +84,14 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         table, target = encode_labelled(X, y, sample_weight)
         self.classes_ = target.classes
         return self._remember(X, table), target
+
+
+def with_seed(estimator: Any, seed: int) -> Any:
+    """A clone, with `seed` for each `random_state` in it that the user left open."""
+    estimator = clone(estimator)
+    open_states = {
+        name: seed
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    }
+    return estimator.set_params(**open_states)

@@ -122,6 +122,11 @@ def warn_of_another_order(X: Any, y: Any) -> None:
         warnings.warn(message, DataWarning, stacklevel=3)
 
 
+def encode_maybe_labelled(X: Any, y: Any) -> tuple[Table, Target | None]:
+    """`encode_labelled`, for methods that can do without classes."""
+    return (encode(X), None) if y is None else encode_labelled(X, y)
+
+
 def as_weights(sample_weight: Any, n_rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)

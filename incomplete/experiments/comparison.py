@@ -16,8 +16,8 @@ from incomplete.experiments.result import Comparison
 from incomplete.experiments.runs import Problem
 from incomplete.experiments.store import Store
 from incomplete.experiments.study import Progress, Study, given_folds, own_folds, scenarios_of
-from incomplete.experiments.workers import check_n_jobs
 from incomplete.kernels import Codes
+from incomplete.kernels.threads import check_n_jobs
 from incomplete.table import as_frame, encode, encode_labelled
 from incomplete.table.encoding import encode_column
 from incomplete.table.target import as_series, is_quantity, labelled_rows, warn_of_another_order

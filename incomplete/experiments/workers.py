@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
-from numbers import Integral
 from threading import Thread, current_thread, main_thread
 from time import perf_counter, sleep
 from typing import Any
@@ -25,11 +24,6 @@ _SPAWN_SECONDS = 2.5  # the work that repays starting one more process
 SAMPLING_SECONDS = 0.3
 _SMALL_CELLS = 50_000
 _REHEARSAL_ROWS = 100
-
-
-def check_n_jobs(n_jobs: object) -> None:
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
 
 
 def execute(tasks: Sequence[Task], n_jobs: int | None, cluster: Any = None) -> Finished:

@@ -16,6 +16,8 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="A parameter of the learner or relation."),
 ]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Another seed makes other random draws.")]
+Jobs = Annotated[int, Option("--jobs", "--n-jobs", help="The most cores to use; -1 is all.")]
 
 
 def relation_with(name: str, settings: list[str] | None) -> "Relation":

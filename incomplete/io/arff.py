@@ -151,7 +151,7 @@ def _column(declared: re.Match[str]) -> Column:
         column.kind = "date"
         column.date_format = _date_format(unquote(fields(declared["rest"])[0][0]))
     elif kind in _KINDS:
-        column.kind = _KINDS[kind]
+        column.kind, column.whole = _KINDS[kind], kind == "integer"
     else:
         raise InputError(f"Column {column.name!r} has the type {kind!r}, which cannot be read.")
     return column

@@ -70,7 +70,12 @@ def read_parquet(file: File) -> Sheet:
         table = stored.read()
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
         columns = [
-            Column(name, _series(cells), role="ignore" if name in index else None)
+            Column(
+                name,
+                _series(cells),
+                whole=pyarrow.types.is_integer(cells.type),
+                role="ignore" if name in index else None,
+            )
             for name, cells in zip(table.column_names, table.columns, strict=True)
         ]
     return ParquetSheet(description="Parquet", columns=columns, table=table)

@@ -68,6 +68,7 @@ class Column:
     name: str
     cells: Cells
     kind: str | None = None  # "nominal", "numeric", "date" or "text"
+    whole: bool = False  # a numeric column of integers
     levels: list[str] | None = None
     date_format: str | None = None
     role: str | None = None  # "target" or "ignore"

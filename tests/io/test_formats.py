@@ -236,3 +236,11 @@ def test_a_meta_column_names_the_rows():
     text = "name\tsize\ta\ty\ns\tc\tc\td\nmeta\tmeta\t\tclass\nAl\t5\t1\tp\nBo\t6\t1\tq\n"
     named = read(text, "t.tab", drop_identifiers=True).identifiers
     assert named.to_dict("list") == {"name": ["Al", "Bo"]}
+
+
+def test_columns_declared_as_integers_are_marked():
+    pytest.importorskip("pyarrow")
+    arff = "@relation r\n@attribute a integer\n@attribute b real\n@data\n1,2\n?,3\n"
+    parquet = pd.DataFrame({"a": pd.array([1, None]), "b": [2.0, 3.0]}).to_parquet()
+    for content in arff, parquet:
+        assert [column.whole for column in read(content).origin.sheet.columns] == [True, False]

@@ -130,7 +130,7 @@ def approximate(
         least, most = _thresholds(alpha, beta)
         concepts = Concepts(relation.neighbourhoods(table, target.codes), target)
         lower, upper = concepts.lower(kind, least), concepts.upper(kind, most)
-        reached = concepts.counts > 0
+        reached = concepts.reached
     notes = why_empty(table, target, lower, reached)
     for note in notes:
         warnings.warn(note, DataWarning, stacklevel=2)

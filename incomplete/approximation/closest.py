@@ -78,7 +78,7 @@ def closest_to_new(space: Space, classes: Codes, k: int) -> Floats:
 def related_pairs(table: Table, classes: Codes, relation: Relation) -> tuple[Ints, Iterator[Pairs]]:
     """Each row's group, and the pairs of groups with a degree above 0, a run at a time."""
     few_levels = all(attribute.n_levels <= _MOST_LISTED_LEVELS for attribute in table.attributes)
-    reads_classes = type(relation).on_attribute is not Relation.on_attribute
+    reads_classes = relation.overrides("on_attribute")
     if reads_classes or ((relation.by_equality or few_levels) and relation.space(table) is None):
         found = relation.neighbourhoods(table, classes)
         return found.groups, found.pairs()

@@ -1,21 +1,19 @@
 """What a reduct must keep apart, and whether a set of columns does."""
 
-import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from incomplete.approximation.partitions import Demands, Partitions, equivalence
 from incomplete.errors import InputError, check_choice
-from incomplete.kernels import Bools, Codes, Ints
+from incomplete.kernels import Bools, Floats, Ints
 from incomplete.kernels.grouping import group_rows
 from incomplete.relations import Relation
-from incomplete.relations.neighbourhoods import Neighbourhoods, add_along
-from incomplete.table import Table
+from incomplete.relations.neighbourhoods import Neighbourhoods, add_along, any_by_row
+from incomplete.table import Table, Target
 
 PRESERVED = ("lower", "decisions", "neighbourhoods")
-_FIRST_SAMPLE = 200  # rows
-_ENOUGH_PAIRS = 1000
+_PAIRS_REMEMBERED = 256  # of each batch
 
 
 class Conflicts:
@@ -30,113 +28,113 @@ class Conflicts:
     """
 
     def __init__(
-        self, table: Table, classes: Codes | None, relation: Relation, preserve: str | None
+        self, table: Table, target: Target | None, relation: Relation, preserve: str | None
     ):
         relation.check_monotone()
-        preserve = preserve or ("neighbourhoods" if classes is None else relation.reducts_preserve)
+        preserve = preserve or ("neighbourhoods" if target is None else relation.reducts_preserve)
         check_choice("preserve", preserve, PRESERVED)
-        if classes is None and preserve != "neighbourhoods":
+        if target is None and preserve != "neighbourhoods":
             raise InputError(f"A reduct that keeps {preserve!r} needs the classes, y.")
+        classes = None if target is None else target.codes
         parts = relation.on_attributes(table, classes)
         if classes is None or preserve == "neighbourhoods":
             classes = np.zeros(table.n_rows, np.int32)
         self.merged, rows = group_rows([classes, *(part.symbols for part in parts)], table.n_rows)
         self.parts = [part.take(rows) for part in parts]
         self.classes = classes[rows]
-        self._table, self._relation = table.take(rows), relation
-        copies = np.bincount(self.merged).astype(np.int32)
-        members = self.classes[:, None] == np.arange(classes.max() + 1)
-        self._weights = members * copies[:, None].astype(np.float64)
+        self._table, self._rows, self._relation = table, rows, relation
+        self._copies = np.bincount(self.merged).astype(np.int32)
+        self._members = np.eye(classes.max() + 1, dtype=np.bool_).take(self.classes, axis=0)
         self._labels = [equivalence(part) for part in self.parts]
-
-        counts = self._counts()
-        self.watched: Bools = np.ones_like(members) if preserve == "neighbourhoods" else counts == 0
-        if preserve == "lower":
-            self.watched &= ~((counts > 0) & ~members).any(axis=1, keepdims=True)
-        allowed = np.einsum("ij,ij->i", counts, self.watched)
-        self._demands = Demands(self.classes.astype(np.uint32), copies, self.watched, allowed)
-        self._partitions = Partitions(self._labels, self._demands)
+        self.is_equivalence = all(labels is not None for labels in self._labels)
+        self.watched, self._allowed = self._watch(preserve)
+        self.watchers = np.flatnonzero(any_by_row(self.watched))
+        demands = Demands(self.classes.astype(np.uint32), self._copies, self.watched, self._allowed)
+        self.partitions = Partitions(self._labels, demands)
+        self._known = np.zeros((len(parts), 0), np.bool_)  # columns x pairs met: which part them
 
     def spoil(self, columns: Sequence[int], spare: int = 0) -> bool:
         """Whether these columns fail more than `spare` rows."""
+        if spare == 0 and not self._known[list(columns)].any(axis=0).all():
+            return True
+        partition = self.partitions(columns)
+        if partition.spoilt <= spare or all(self._labels[a] is not None for a in columns):
+            return partition.spoilt > spare
+        return bool(self._copies[self.failing(columns, spare)].sum() > spare)
+
+    def failing(self, columns: Sequence[int], spare: int = 0) -> Ints:
+        """Rows that these columns fail. The search stops once it has more than `spare`."""
         # Columns on which the relation is an equivalence just split groups, which is cheap. Only
         # the groups that they leave in conflict are searched for related pairs.
-        splitting = [a for a in columns if self._labels[a] is not None]
-        partition = self._partitions(splitting)
-        if partition.spoilt <= spare or len(splitting) == len(columns):
-            return partition.spoilt > spare
-        rows = partition.rows.astype(np.int64)
-        _, copies, watched, allowed = (each[rows] for each in self._demands)
+        rows = self.partitions(columns).rows.astype(np.int64)
+        if len(rows) == 0:
+            return rows
+        copies, allowed = self._copies[rows], self._allowed[rows]
+        watched = self.watched.take(rows, axis=0)
         found = self._neighbourhoods(columns, rows)
-        sizes = found.by_group(self._weights[rows])
-        counts = np.zeros_like(sizes)
-        for x, y, degrees in found.pairs(np.asarray(watched.any(axis=1))):
+        sizes = found.sum_by_group(self._members.take(rows, axis=0) * copies[:, None])
+        seeks, counts = found.any_in_group(watched), np.zeros_like(sizes)
+        failed = np.zeros(len(rows), np.bool_)
+        for x, y, degrees in found.witnesses(seeks, sizes > 0, settles=not allowed.any()):
             add_along(x, y, degrees, sizes, counts)
-            if copies[np.einsum("ij,ij->i", counts[found.groups], watched) > allowed].sum() > spare:
-                return True
-        return False
+            failed = np.einsum("ij,ij->i", counts.take(found.groups, axis=0), watched) > allowed
+            if copies @ failed > spare:
+                self._parting(*(rows[found.examples[each[:_PAIRS_REMEMBERED]]] for each in (x, y)))
+                break
+            if spare:
+                seeks[:] = found.any_in_group(watched & ~failed[:, None])
+        return rows[failed]
 
-    def best_columns(self) -> Iterator[int]:
-        """Each column in turn that separates the most pairs still in conflict."""
-        exact = all(each is not None for each in self._labels)
-        return self._best_by_count() if exact else self._best_by_sample()
+    def sample(self, columns: Sequence[int], size: int) -> tuple[Bools, Floats]:
+        """The conflicts that these columns leave among about `size` evenly spaced rows.
 
-    def _best_by_count(self) -> Iterator[int]:
-        chosen: list[int] = []
-        left = self._partitions(chosen).pairs
-        # A column separates fewer pairs as others join, so an old gain bounds the present one.
-        queue = [(-left, a) for a in range(len(self.parts))]
-        while queue:
-            _, a = heapq.heappop(queue)
-            after = self._partitions([*chosen, a]).pairs
-            if queue and (after - left, a) > queue[0]:
-                heapq.heappush(queue, (after - left, a))
-            else:
-                chosen.append(a)
-                left = after
-                yield a
-
-    def _best_by_sample(self) -> Iterator[int]:
-        """Pairs must be listed to be counted, so use evenly spaced rows while they give enough."""
-        chosen: list[int] = []
-        everyone, watchers = np.arange(len(self.classes)), np.flatnonzero(self.watched.any(axis=1))
-        size = _FIRST_SAMPLE
-        while True:
-            x, y = self._pairs(
-                chosen, *(each[:: len(each) // size + 1] for each in (watchers, everyone))
-            )
-            copies = self._demands.copies[x].astype(np.float64) * self._demands.copies[y]
-            gains = np.array([copies @ (part.between(x, y) == 0) for part in self.parts])
-            if size <= len(everyone) and gains.max() < _ENOUGH_PAIRS:
-                size *= 2
-            else:
-                chosen.append(int(gains.argmax()))
-                yield chosen[-1]
-
-    def _pairs(self, columns: Sequence[int], asked: Ints, others: Ints) -> tuple[Ints, Ints]:
-        """The pairs of rows that the columns relate, and in which x, one of `asked`, watches y."""
-        rows = np.union1d(asked, others)
+        They come as columns x pairs, which says what would part each, and each pair's weight.
+        """
+        asked, taken = np.zeros((2, len(self.classes)), np.bool_)
+        asked[self.watchers[:: len(self.watchers) // size + 1]] = True
+        taken[:: len(taken) // size + 1] = True
+        rows = np.flatnonzero(asked | taken)
         found = self._neighbourhoods(columns, rows, merge=False)
-        kept = []
-        for x, y, _ in found.pairs(np.isin(rows, asked)):
-            x, y = rows[found.examples[x]], rows[found.examples[y]]
-            watching = self.watched[x, self.classes[y]]
-            kept.append((x[watching], y[watching]))
-        x, y = map(np.concatenate, zip(*kept, strict=True))
-        return x, y
+        rows = rows[found.examples]
+        seeks = self.watched[rows] & asked[rows, None]
+        batches = [(self._known[:, :0], np.zeros(0))]
+        for x, y, _ in found.witnesses(seeks, self._members[rows], settles=False):
+            batches.append(self._parting(rows[x], rows[y]))
+        parting, weights = map(np.hstack, zip(*batches, strict=True))
+        return parting, weights
+
+    def _parting(self, x: Ints, y: Ints) -> tuple[Bools, Floats]:
+        """`sample` for given pairs. The hardest to part are remembered, to spare later searches."""
+        parting = np.array([part.between(x, y) == 0 for part in self.parts])
+        ways = parting.sum(axis=0)
+        real = np.flatnonzero((ways > 0) & self.watched[x, self.classes[y]])
+        hardest = real[np.argsort(ways[real])[:_PAIRS_REMEMBERED]]
+        self._known = np.hstack([self._known, parting[:, hardest]])
+        weights = self._copies[x[real]].astype(np.float64) * self._copies[y[real]]
+        return parting.take(real, axis=1), weights
 
     def _neighbourhoods(
         self, columns: Sequence[int], rows: Ints, merge: bool = True
     ) -> Neighbourhoods:
         parts = [self.parts[a].take(rows) for a in columns]
-        return Neighbourhoods(self._relation, self._table.select(columns).take(rows), parts, merge)
+        table = self._table.select(columns).take(self._rows[rows])
+        return Neighbourhoods(self._relation, table, parts, merge)
 
-    def _counts(self) -> Ints:
-        """Rows x classes: the make-up of each neighbourhood under all the columns."""
-        labels = [each.view(np.int32) for each in self._labels if each is not None]
-        if len(labels) < len(self.parts):
-            found = Neighbourhoods(self._relation, self._table, self.parts)
-            return found.sums(self._weights).astype(np.int64)
-        groups, _ = group_rows(labels, len(self.classes))
-        sums = [np.bincount(groups, each)[groups] for each in self._weights.T]
-        return np.column_stack(sums).astype(np.int64)
+    def _watch(self, preserve: str) -> tuple[Bools, Ints]:
+        """The classes that each row watches, and how many such rows its neighbourhood holds."""
+        everyone = np.arange(len(self.classes))
+        if preserve == "neighbourhoods":
+            found = self._neighbourhoods(range(len(self.parts)), everyone)
+            return self._members, found.sums(self._copies[:, None])[:, 0].astype(np.int64)
+        if self.is_equivalence:
+            labels = [each.by_row.view(np.int32) for each in self._labels if each is not None]
+            groups, _ = group_rows(labels, len(everyone))
+            reached = np.zeros_like(self._members)
+            reached[groups, self.classes] = True
+            reached = reached.take(groups, axis=0)
+        else:
+            reached = self._neighbourhoods(range(len(self.parts)), everyone).reaches(self._members)
+        watched = ~reached
+        if preserve == "lower":
+            watched[any_by_row(reached & ~self._members)] = False
+        return watched, np.zeros_like(everyone)

@@ -21,27 +21,34 @@ class Concepts:
         self.members: Bools = target.codes[:, None] == np.arange(target.n_classes)
 
     @cached_property
-    def counts(self) -> Ints:
-        """How many rows of each class a row's neighbourhood holds."""
-        return self._neighbourhoods.sums(self.members.astype(np.float64)).astype(np.int64)
+    def reached(self) -> Bools:
+        """The classes in a row's neighbourhood."""
+        return self._neighbourhoods.reaches(self.members)
 
     def lower(self, kind: str, alpha: Fraction = Fraction(1)) -> Bools:
         """Built from the neighbourhoods of which the class makes up at least `alpha`."""
-        return self._gather(kind, _excess(self._counts_for(kind), alpha) >= 0)
+        return self._gather(kind, self._excess(kind, alpha) >= 0)
 
     def upper(self, kind: str, beta: Fraction = Fraction(0)) -> Bools:
         """Built from the neighbourhoods of which the class makes up more than `beta`."""
-        return self._gather(kind, _excess(self._counts_for(kind), beta) > 0)
+        return self._gather(kind, self._excess(kind, beta) > 0)
+
+    @cached_property
+    def _counts(self) -> Ints:
+        return self._neighbourhoods.sums(self.members).astype(np.int64)
 
     @cached_property
     def _blocks(self) -> list[Ints]:
         return cliques(self._neighbourhoods)
 
-    def _counts_for(self, kind: str) -> Ints:
-        if kind != "blocks":
-            return self.counts
-        grouped = self._neighbourhoods.by_group(self.members.astype(np.float64))
-        return np.array([grouped[block].sum(axis=0) for block in self._blocks], np.int64)
+    def _excess(self, kind: str, share: Fraction) -> Ints:
+        """Has the sign of each class's share minus `share`, with no rounding."""
+        if kind == "blocks":
+            grouped = self._neighbourhoods.sum_by_group(self.members)
+            counts = np.array([grouped[block].sum(axis=0) for block in self._blocks], np.int64)
+        else:  # for all or nothing, one row of a class says as much as their number
+            counts = self.reached.astype(np.int64) if share in (0, 1) else self._counts
+        return counts * share.denominator - counts.sum(axis=1, keepdims=True) * share.numerator
 
     def _gather(self, kind: str, passing: Bools) -> Bools:
         if kind == "singleton":
@@ -52,14 +59,9 @@ class Concepts:
                 inside[block] |= passes
             return inside[self._neighbourhoods.groups]
         centres = passing & self.members if kind == "concept" else passing
-        return self._neighbourhoods.sums(centres.astype(np.float64), inverse=True) > 0
+        return self._neighbourhoods.reaches(centres, inverse=True)
 
 
 def exactly(share: float | Fraction) -> Fraction:
     """The fraction that a float such as 1/3 or 0.1 was meant to be."""
     return Fraction(share).limit_denominator(10**9)
-
-
-def _excess(counts: Ints, share: Fraction) -> Ints:
-    """Has the sign of each class's share minus `share`, with no rounding."""
-    return counts * share.denominator - counts.sum(axis=1, keepdims=True) * share.numerator  # type: ignore[no-any-return]

@@ -6,6 +6,7 @@ import numpy as np
 
 from incomplete.approximation.closest import equal_rows
 from incomplete.approximation.graded import graded_approximations
+from incomplete.approximation.greedy import without
 from incomplete.kernels import Bools, Floats
 from incomplete.relations import Relation
 from incomplete.table import Table, Target
@@ -66,6 +67,6 @@ def quick_reduct(table: Table, target: Target, relation: Relation, share: float 
         chosen.append(best)
         left.remove(best)
     for a in chosen[-2::-1]:
-        if dependency([other for other in chosen if other != a]) >= goal:
+        if dependency(without(chosen, a)) >= goal:
             chosen.remove(a)
     return chosen

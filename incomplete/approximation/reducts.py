@@ -7,9 +7,9 @@ import numpy as np
 
 from incomplete.approximation.conflicts import Conflicts
 from incomplete.approximation.discernibility import discerning_row, discerning_sets
+from incomplete.approximation.greedy import greedy_reduct, without
 from incomplete.approximation.quickreduct import TOLERANCE, Dependency, quick_reduct
 from incomplete.errors import InputError, LimitError, check_number, unknown_name
-from incomplete.kernels import Bools
 from incomplete.kernels.hitting import TooMany, minimal_hitting_sets
 from incomplete.relations import Relation
 from incomplete.relations.names import as_crisp, as_relation
@@ -60,17 +60,17 @@ def core(
     """The columns that are in every reduct. It takes no exponential search."""
     table, target = encode_maybe_labelled(X, y)
     relation = as_relation(relation)
-    suspects = sorted(reduct_of(table, target, relation, preserve, 0.0))
     columns = range(table.n_attributes)
-    others = [[b for b in columns if b != a] for a in suspects]
-    if relation.graded and target is not None:
+    if relation.graded:
+        target = _graded_target(target, relation, preserve)
         dependency = Dependency(table, target, relation)
         least = dependency(columns) - TOLERANCE
-        needed = [dependency(rest) < least for rest in others]
+        suspects = quick_reduct(table, target, relation)
+        needed = [a for a in suspects if dependency(without(columns, a)) < least]
     else:
-        conflicts = _conflicts(table, target, relation, preserve)
-        needed = [conflicts.spoil(rest) for rest in others]
-    return [table.attributes[a].name for a, vital in zip(suspects, needed, strict=True) if vital]
+        conflicts = Conflicts(table, target, relation, preserve)
+        needed = [a for a in greedy_reduct(conflicts) if conflicts.spoil(without(columns, a))]
+    return [table.attributes[a].name for a in sorted(needed)]
 
 
 def all_reducts(
@@ -98,10 +98,9 @@ def all_reducts(
     if max_length is not None:
         check_number("max_length", max_length, 1, whole=True)
     table, target = encode_maybe_labelled(X, y)
-    conflicts = _conflicts(table, target, as_crisp(relation, "Listing all reducts"), preserve)
-    entries: Bools
+    conflicts = Conflicts(table, target, as_crisp(relation, "Listing all reducts"), preserve)
     if row is None:
-        entries = discerning_sets(conflicts)
+        entries = discerning_sets(conflicts, max_length)
     else:
         entries = discerning_row(conflicts, _position_of(row, table))
     try:
@@ -124,25 +123,16 @@ def reduct_of(
     """`find_reduct` on an encoded table, as positions."""
     check_number("epsilon", epsilon, 0, 1)
     if relation.graded:
-        if target is None or preserve not in (None, "lower"):
-            raise InputError(f"A reduct under {relation!r} keeps the lower approximations of y.")
+        target = _graded_target(target, relation, preserve)
         return quick_reduct(table, target, relation, 1 - epsilon)
-    conflicts = _conflicts(table, target, relation, preserve)
-    spare = int(epsilon * table.n_rows + 1e-9)
-    chosen: list[int] = []
-    best = conflicts.best_columns()
-    while conflicts.spoil(chosen, spare):
-        chosen.append(next(best))
-    for a in chosen[-2::-1]:
-        if not conflicts.spoil([other for other in chosen if other != a], spare):
-            chosen.remove(a)
-    return sorted(chosen)
+    conflicts = Conflicts(table, target, relation, preserve)
+    return sorted(greedy_reduct(conflicts, spare=int(epsilon * table.n_rows + 1e-9)))
 
 
-def _conflicts(
-    table: Table, target: Target | None, relation: Relation, preserve: str | None
-) -> Conflicts:
-    return Conflicts(table, None if target is None else target.codes, relation, preserve)
+def _graded_target(target: Target | None, relation: Relation, preserve: str | None) -> Target:
+    if target is None or preserve not in (None, "lower"):
+        raise InputError(f"A reduct under {relation!r} keeps the lower approximations of y.")
+    return target
 
 
 def _position_of(row: Hashable, table: Table) -> int:

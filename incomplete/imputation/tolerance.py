@@ -8,7 +8,7 @@ import pandas as pd
 from incomplete.errors import check_choice
 from incomplete.imputation.engine import ABSENT, Imputer, known
 from incomplete.imputation.statistic import STATISTICS, centres
-from incomplete.kernels import Floats, Ints, kernel
+from incomplete.kernels import Bools, Floats, Ints, kernel
 from incomplete.relations import Tolerance
 from incomplete.table import Attribute, Kind, Table
 from incomplete.table.gaps import MISSING, NOT_APPLICABLE
@@ -88,13 +88,15 @@ def _fill_round(cells: Floats, donors: Floats | None = None) -> Any:
         for a in np.flatnonzero(~gaps.any(axis=1)):  # a small batch rules out most donors
             donors = donors[:, np.isnan(donors[a]) | np.isin(donors[a], cells[a])]
         everyone, first_donor = np.hstack([cells, donors]), cells.shape[1]
-    neighbourhoods = Tolerance().neighbourhoods(_as_table(everyone))
-    groups = np.ascontiguousarray(everyone.T[neighbourhoods.examples])
-    gives = np.isin(np.arange(len(groups)), neighbourhoods.groups[first_donor:])
-    lows, highs = np.full(groups.shape, np.inf), np.full(groups.shape, -np.inf)
-    for x, y, _ in neighbourhoods.pairs():
-        _widen(x[gives[y]], y[gives[y]], groups, lows, highs)
-    agreed = np.where(lows == highs, lows, np.nan)[neighbourhoods.groups[: cells.shape[1]]].T
+    found = Tolerance().neighbourhoods(_as_table(everyone))
+    values = np.ascontiguousarray(everyone.T[found.examples])
+    asks, gives = np.zeros((2, found.n_groups, 1), np.bool_)
+    asks[found.groups[: cells.shape[1]]] = gives[found.groups[first_donor:]] = True
+    seeks, offers = asks & np.isnan(values), gives & np.isfinite(values)
+    agreed = np.full(values.shape, np.nan)
+    for x, y, _ in found.witnesses(seeks, offers):
+        _agree(x, y, values, seeks, agreed)
+    agreed = agreed[found.groups[: cells.shape[1]]].T
     fresh = gaps & ~np.isnan(agreed)
     cells[fresh] = agreed[fresh]
     return fresh
@@ -109,11 +111,12 @@ def _as_table(cells: Floats) -> Table:
 
 
 @kernel
-def _widen(x: Ints, y: Ints, rows: Floats, lows: Floats, highs: Floats) -> None:
-    """For each pair, take the known values of row y into the ranges of row x."""
+def _agree(x: Ints, y: Ints, values: Floats, seeks: Bools, agreed: Floats) -> None:
+    """For each pair, hear row y on the gaps of row x. A second value ends the search for a gap."""
     for pair in range(len(x)):
         own, other = x[pair], y[pair]
-        for a in range(rows.shape[1]):
-            value = rows[other, a]
-            lows[own, a] = min(lows[own, a], value if value > ABSENT else np.inf)
-            highs[own, a] = max(highs[own, a], value if value > ABSENT else -np.inf)
+        for a in range(values.shape[1]):
+            value = values[other, a]
+            if seeks[own, a] and value > ABSENT:
+                seeks[own, a] = np.isnan(agreed[own, a]) or agreed[own, a] == value
+                agreed[own, a] = value if seeks[own, a] else np.nan

@@ -82,6 +82,10 @@ class Relation(ABC):
         """A last word on pairs of rows that are related on every attribute."""
         return np.ones(len(x), np.bool_)
 
+    def overrides(self, method: str) -> bool:
+        """Whether the relation has its own version of a method that an engine could skip."""
+        return getattr(type(self), method) is not getattr(Relation, method)
+
     def check(self, table: Table) -> None:  # noqa: B027
         """Raise an error if the relation's options do not fit the table."""
 

@@ -70,6 +70,17 @@ class AttributeRelation(NamedTuple):
         )
         return cls(symbols, related, degrees[order].astype(np.float64))
 
+    @property
+    def counts(self) -> Ints:
+        """By symbol, the number of rows."""
+        return np.bincount(self.symbols, minlength=self.related.size)
+
+    def pairs_among(self, wanted: Bools) -> tuple[Ints, Ints, Floats]:
+        """The related pairs of the `wanted` symbols, and their degrees."""
+        x, y = self.related.owners, self.related.items.astype(np.int64)
+        kept = wanted[x] & wanted[y]
+        return x[kept], y[kept], self.degrees[kept]
+
     def take(self, rows: Ints) -> "AttributeRelation":
         return self._replace(symbols=self.symbols.take(rows))
 

@@ -26,7 +26,7 @@ def cover(
         if isinstance(tests, int):
             row = tests
             if centres is None:
-                centres = np.flatnonzero(neighbourhoods.sums(np.float64(1) - target[:, None]) == 0)
+                centres = np.flatnonzero(~neighbourhoods.reaches(~target[:, None]))
             repaired = next(_repairs(blocks, centres, row, outside), None)
             if repaired is None:  # the relation tells it from an outsider, but no condition does
                 left[row >> 6] &= ~np.uint64(bit(row))

@@ -156,7 +156,7 @@ def _class_aims(concepts: Concepts, goals: Bools) -> list[Aim]:
 
 
 def _generalised_aims(concepts: Concepts) -> list[Aim]:
-    decisions, decision_of = np.unique(concepts.counts > 0, axis=0, return_inverse=True)
+    decisions, decision_of = np.unique(concepts.reached, axis=0, return_inverse=True)
     return [
         (classes, decision_of.ravel() == d, np.asarray(~concepts.members[:, classes].any(axis=1)))
         for d, classes in enumerate(decisions)

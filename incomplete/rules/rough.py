@@ -79,7 +79,7 @@ def goals_of(
     lower = concepts.lower("concept")
     thin = lower.sum(axis=0) < target.sizes / 2
     if rules == "certain":
-        for reason in why_empty(table, target, lower, concepts.counts > 0):
+        for reason in why_empty(table, target, lower, concepts.reached):
             warnings.warn(reason, DataWarning, stacklevel=2)
             notes.append(reason)
     elif thin.any():

@@ -1,3 +1,6 @@
+from functools import partial
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +9,14 @@ from hypothesis import strategies as st
 from sklearn.pipeline import make_pipeline
 
 from incomplete import InputError, LimitError, datasets
-from incomplete.approximation import ReductSelector, all_reducts, approximate, core, find_reduct
+from incomplete.approximation import (
+    ReductSelector,
+    all_reducts,
+    approximate,
+    core,
+    discernibility,
+    find_reduct,
+)
 from incomplete.rules import LEM2Classifier
 from tests import naive
 from tests.contract import check_contract
@@ -63,6 +73,31 @@ def test_reducts_match_their_definition(name, table, keep):
         columns, lambda B: naive.kept(name, rows, classes, keep, B)[0] == whole[0]
     )
     assert all_reducts(X, classes, name, preserve=keep, row=0) == [sorted(each) for each in of_row]
+
+
+@pytest.mark.parametrize("rows_a_check", [0.1, 3])
+@given(tables(max_rows=30, max_columns=6), st.sampled_from(MONOTONE), KEEPS, st.integers(1, 6))
+def test_checking_would_be_reducts_finds_what_all_pairs_do(rows_a_check, table, name, keep, most):
+    job = partial(all_reducts, frame(table[0]), table[1], name, preserve=keep, max_length=most)
+    with patch.multiple(discernibility, _FIRST_ROWS=1, _ROWS_A_CHECK=rows_a_check):
+        by_checks = job()
+    assert by_checks == job()
+
+
+@pytest.mark.parametrize("name", ["tolerance", "similarity"])
+@pytest.mark.parametrize("epsilon", [0, 0.05])
+def test_a_reduct_of_a_long_table_with_many_gaps(name, epsilon):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 3, (1500, 9)))
+    y = (X[0] + X[1] + X[2]) % 3
+    X = X.mask(rng.random(X.shape) < [0, 0.02, 0.02, *[0.6] * 6])
+
+    def lost(columns):
+        return (approximate(X, y, name).lower != approximate(X[columns], y, name).lower).any(axis=1)
+
+    reduct = find_reduct(X, y, name, preserve="lower", epsilon=epsilon)
+    assert lost(reduct).mean() <= epsilon
+    assert all(lost([b for b in reduct if b != a]).mean() > epsilon for a in reduct)
 
 
 @given(tables(max_columns=6), st.sampled_from(MONOTONE), KEEPS)

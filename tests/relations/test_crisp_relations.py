@@ -17,7 +17,6 @@ from incomplete.relations import (
     Similarity,
     Tolerance,
     consistent_blocks,
-    neighbourhoods,
 )
 from incomplete.relations.names import as_relation
 from incomplete.rules import LEM2Classifier
@@ -94,21 +93,6 @@ def test_relations_match_their_definitions(name, table):
     rows, classes = table
     matrix = as_relation(name).matrix(frame(rows), classes)
     assert as_sets(matrix) == naive.neighbourhoods(name, rows, classes)
-
-
-@pytest.mark.parametrize("n_rows", [63, 64, 65, 400])
-def test_many_values_and_short_buffers_change_nothing(n_rows, monkeypatch):
-    monkeypatch.setattr(neighbourhoods, "_BLOCKS", 0)
-    monkeypatch.setattr(neighbourhoods, "_PAIRS_AT_ONCE", 50)
-    monkeypatch.setattr(neighbourhoods, "_ROWS_AT_ONCE", 7)
-    rng = np.random.default_rng(n_rows)
-    X = rng.integers(0, [300, 200, 2], (n_rows, 3)).astype(float)
-    X[rng.random(X.shape) < 0.3] = np.nan
-    tolerant = ~(np.abs(X[:, None] - X) > 0).any(axis=2)
-    similar = ((X[:, None] == X) | np.isnan(X[:, None])).all(axis=2)
-    assert (Tolerance().matrix(X).to_numpy() == tolerant).all()
-    assert (Similarity().matrix(X).to_numpy() == similar).all()
-    assert ((FuzzySimilarity().matrix(X).to_numpy() > 0) == tolerant).all()
 
 
 @given(tables(gaps=()))

@@ -1,6 +1,8 @@
-"""Reading a column of text as categories."""
+"""Reading a column of text as categories, and which spellings are one value."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,13 @@ import pandas as pd
 
 from incomplete.errors import InputError, listing
 from incomplete.io.numbers import EXACT, Notation, as_number, is_padded, narrowed
+from incomplete.io.options import fold
 from incomplete.io.vocabulary import Reading, Vocabulary, among
-from incomplete.io.words import fold_all, identity, match_levels
 from incomplete.table.attribute import show
 
 _MERGED = "Read as one value (see --case)"
+_SHORT_WORDS = {"no", "ok", "on", "up", "in", "ja", "ne", "si", "sí", "da"}
+_GENOTYPE = re.compile(r"(?:(\w)\1[ /]?){1,6}|(\w)\2\2")
 
 
 def as_text(column: Vocabulary) -> Reading:
@@ -22,7 +26,7 @@ def as_text(column: Vocabulary) -> Reading:
     _remark_on_gaps(column)
     if stopped := sorted(word for word in distinct if word[-1:] == "." and word[:-1] in distinct):
         column.remarks["Kept apart from the same word without its full stop"] = listing(stopped, 4)
-    values = column.spread(pd.Series(words, dtype=None if words else object).array)
+    values = column.spread(pd.Index(words, dtype=None if words else object).array)
     return Reading(values, "nominal", show, len(distinct), column.remarks)
 
 
@@ -47,7 +51,7 @@ def as_categorical(column: Vocabulary, kind: str) -> Reading:
 
 def _own_levels(column: Vocabulary, words: list[str], kind: str) -> tuple[list[Any], list[int]]:
     """The values that occur, sorted. They are numbers if all can be, so that 1 equals 1.0."""
-    notation, numbers = column.parse(words)[0]
+    notation, numbers = column.parse(words)
     values: list[Any]
     if (np.abs(numbers) < EXACT).all():
         are_plain = not (is_padded(words) or notation.prefix or notation.suffix)
@@ -71,7 +75,7 @@ def _declared_levels(
     column: Vocabulary, words: list[str], levels: list[Any]
 ) -> tuple[list[Any], list[int]]:
     """The levels, with any that a model never saw after them, and the level of each word."""
-    found = match_levels(words, levels, _case(column))
+    found = _match_levels(words, levels, _case(column))
     unmatched = among(column.known, np.array(found) < 0)
     wish = column.wish
     if unmatched.any() and not (wish.like or (column.sheet.open_levels and not wish.levels)):
@@ -83,6 +87,23 @@ def _declared_levels(
     _remark_on_merges(column, words, list(map(show, meant)))
     position = {level: at for at, level in enumerate(dict.fromkeys([*levels, *meant]))}
     return list(position), [position[level] for level in meant]
+
+
+def _match_levels(words: Sequence[str], levels: Sequence[Any], case: str) -> list[int]:
+    """The level that each word means, or -1: as spelt, or else as the only one like it."""
+    exact = {show(level): position for position, level in enumerate(levels)}
+    found = [exact.get(word, -1) for word in words]
+    if -1 not in found:
+        return found
+
+    def key(word: str) -> str | float:
+        number = None if re.fullmatch(r"0\d+|\d{16,}", word) else as_number(word)
+        return identity(word, case) if number is None else number
+
+    alike: dict[str | float, int] = {}
+    for spelling, position in exact.items():
+        alike[key(spelling.strip())] = -1 if key(spelling.strip()) in alike else position
+    return [at if at >= 0 else alike.get(key(w), -1) for w, at in zip(words, found, strict=True)]
 
 
 def _case(column: Vocabulary) -> str:
@@ -106,12 +127,26 @@ def _merged(column: Vocabulary, words: list[str]) -> list[str]:
         column.remarks[_MERGED] = "words with and without spaces around them"
     _remark_on_merges(column, words, merged)
     spellings = list(usual.values())
-    alike = Counter(folded := fold_all(spellings))
+    alike = Counter(folded := list(map(fold, spellings)))
     apart = [word for word, key in zip(spellings, folded, strict=True) if alike[key] > 1]
     if apart and case == "auto":
         heading = "Kept apart, as letter case may matter in short codes (see --case)"
         column.remarks[heading] = listing(apart, 6)
     return merged
+
+
+def identity(word: str, case: str) -> str:
+    """What is left of a word once the differences that carry no meaning are gone."""
+    if case == "keep":
+        return word
+    folded = fold(word)
+    return " ".join(word.split()) if case == "auto" and _is_code(folded) else folded
+
+
+def _is_code(folded: str) -> bool:
+    """Whether letter case may carry meaning, as in `Aa`, `AaBb` or `mW`."""
+    is_short = sum(map(str.isalpha, folded)) <= 2 and folded not in _SHORT_WORDS
+    return is_short or bool(_GENOTYPE.fullmatch(folded))
 
 
 def _remark_on_merges(column: Vocabulary, words: list[str], merged: list[str]) -> None:

@@ -1,20 +1,24 @@
-"""Dates as people write them."""
+"""Reading a column of text as dates, as people write them."""
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from incomplete.errors import InputError
+from incomplete.io.vocabulary import Reading, Vocabulary, among
 from incomplete.table.attribute import show
 
-ISO = "ISO8601"
+_ISO = "ISO8601"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 _END = r"($|[ T]\d\d?:\d\d)"
 
 # A shape of text, and the formats that it may stand for. Dots always put the day first.
 _SHAPES = {
-    r"\d{4}-\d\d?-\d\d?": [ISO],
+    r"\d{4}-\d\d?-\d\d?": [_ISO],
     r"\d{4}/\d\d?/\d\d?": ["%Y/%m/%d"],
     r"\d{4}\.\d\d\.\d\d": ["%Y.%m.%d"],
     r"\d{4}年\d\d?月\d\d?日": ["%Y年%m月%d日"],
@@ -39,14 +43,39 @@ class Dates(NamedTuple):
     moments: pd.DatetimeIndex
 
 
-def spell_date(date_format: str, value: Any) -> str:
-    if date_format == ISO or not isinstance(value, pd.Timestamp):
+def as_dates(column: Vocabulary, *, required: bool) -> Reading | None:
+    """None if the column is something else."""
+    words, declared = column.chosen(column.known), column.column.date_format
+    readings = [] if declared else _best_dates(words, column.wish.date_order)
+    if not readings and not required:
+        return None
+    dates, *rivals = readings or [_parse_dates(words, declared or _ISO)]
+    strays = among(column.known, np.asarray(dates.moments.isna()))
+    if strays.any():
+        if required or 2 * strays.sum() <= len(words):
+            raise column.stray_error(strays, "a column of dates")
+        return None
+    if rivals:
+        word = column.first(among(column.known, dates.moments != rivals[0].moments))
+        raise InputError(
+            f"Column {column.column.name!r} holds the date {word}, whose day and month are "
+            "ambiguous. Give --date-order dmy or --date-order mdy."
+        )
+    if words and dates.format != _ISO:
+        at = int(dates.moments.argmax())
+        column.remarks["Read as dates"] = f"{words[at]!r} is {show(dates.moments[at])}"
+    spell = partial(_spell_date, dates.format)
+    return Reading(column.spread(dates.moments.array), "date", spell, 0, column.remarks)
+
+
+def _spell_date(date_format: str, value: Any) -> str:
+    if date_format == _ISO or not isinstance(value, pd.Timestamp):
         return show(value)
     needs_time = value != value.normalize() and not re.search("%[HI]", date_format)
     return value.strftime(date_format + " %H:%M:%S" * needs_time)
 
 
-def best_dates(words: Sequence[str], order: str | None) -> list[Dates]:
+def _best_dates(words: Sequence[str], order: str | None) -> list[Dates]:
     """The reading that fits most words; two if day and month can change places; or none."""
     example = next(filter(_ANY_SHAPE.match, words[:50]), None)
     if example is None:
@@ -54,7 +83,7 @@ def best_dates(words: Sequence[str], order: str | None) -> list[Dates]:
     formats = next(each for shape, each in _SHAPES.items() if re.match(shape + _END, example))
     if len(formats) == 2 and "%m" in formats[0] and order:
         formats = [formats[order == "mdy"]]
-    readings = [parse_dates(words, each, times=_TIMES) for each in formats]
+    readings = [_parse_dates(words, each, times=_TIMES) for each in formats]
     most = max(len(each.moments.dropna()) for each in readings)
     best = [each for each in readings if most and len(each.moments.dropna()) == most]
     if len(best) == 2 and ("." in example[:3] or best[0].moments.equals(best[1].moments)):
@@ -62,12 +91,12 @@ def best_dates(words: Sequence[str], order: str | None) -> list[Dates]:
     return best
 
 
-def parse_dates(words: Sequence[str], date_format: str, times: Sequence[str] = ("",)) -> Dates:
+def _parse_dates(words: Sequence[str], date_format: str, times: Sequence[str] = ("",)) -> Dates:
     """Words in `date_format` followed by any of `times`. Moments with an offset go to UTC."""
     # pandas reads "now" and "today" whatever the format.
     left = pd.Series([word if word[-1:].isdigit() or len(word) > 5 else "" for word in words])
     moments = pd.Series(pd.NaT, index=left.index, dtype="datetime64[us, UTC]")
-    for time in [""] if date_format == ISO else times:
+    for time in [""] if date_format == _ISO else times:
         found = pd.to_datetime(left, format=date_format + time, errors="coerce", utc=True).dropna()
         moments[found.index] = found.dt.as_unit("us")
         left = left.drop(found.index)

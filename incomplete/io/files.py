@@ -1,56 +1,47 @@
-"""A file's bytes, its text, and which format it is in."""
+"""A file's bytes, and its text."""
 
 import gzip
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
+from io import BytesIO, TextIOWrapper
+from itertools import filterfalse, islice, product
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import chardet
 
 from incomplete.errors import InputError, LimitError
 
 MOST_BYTES = 4 * 2**30
+LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+
 _BEST_GZIP_RATIO = 1032
 
-_FOREIGN_STARTS = {
-    rb"\xd0\xcf\x11\xe0": "an old Excel (.xls) or password-protected workbook",
-    rb"PK\x03\x04.{26}mimetype": "an OpenDocument file",
-    rb"\$FL[23]": "an SPSS file",
-    rb"<stata_dta>": "a Stata file",
-    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS file",
-    rb"RD[XA][23]\n|X\n\0\0\0": "an R data file",
-    rb"MATLAB \d": "a MATLAB file",
-    rb"SQLite format 3\0": "an SQLite database",
-    rb"\x89HDF": "an HDF5 file",
-    rb"ARROW1\0": "a Feather file",
-    rb"\x93NUMPY": "a NumPy file",
-    rb"\x80[\x02-\x05]": "a Python pickle",
-    rb"%PDF-": "a PDF document",
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!\x1a|.{257}ustar": "an archive (not gzip)",
-}
-_FOREIGN_TEXTS = {
-    r"(?im)^[ \t]*\*\*ATTRIBUTES\s*$": "an ISF file (jMAF, ROSE)",
-    r"(?i)\A\s*TABLE\s.*\s+ATTRIBUTES\s+\d": "an RSES table",
-    r"(?m)^\\beginheader": "an Rseslib table",
-    r'\A\s*(\{\s*"|\[\s*[\[{])': "JSON",
-    r"(?i)\A\s*<(\?xml|!doctype|html|table)\b": "XML or HTML",
-    r"\A[+-]?[\d.]+( \d+:[\d.eE+-]+){2}": "a LIBSVM file",
-    r"\A\s*\|.*\n\|[ :]*---": "a Markdown table",
-}
-_FOREIGN_SUFFIXES = {".isf": "an ISF file (jMAF, ROSE)", ".names": "a description of a table"}
 
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A file's text. It is held as UTF-8, which pandas parses without a copy of the whole."""
 
-class Text(NamedTuple):
-    content: str
-    encoding: str
+    utf8: bytes
+    encoding: str  # of the file
     mark: str = ""  # of byte order, where the codec does not write one itself
+    notes: tuple[str, ...] = ()
+
+    def opening(self, n_bytes: int) -> str:
+        return self.utf8[:n_bytes].decode(errors="ignore")
+
+    def lines(self, first: int = 1) -> Iterator[str]:
+        """With their line ends, of any kind."""
+        return islice(TextIOWrapper(BytesIO(self.utf8), "utf-8", newline=""), first - 1, None)
+
+    def offset(self, line: int) -> int:
+        """The byte at which a line starts."""
+        return sum(len(each.encode()) for each in islice(self.lines(), line - 1))
 
     def encode(self, content: str) -> bytes:
         """Other content, in the same encoding."""
@@ -71,43 +62,58 @@ class File:
     def suffix(self) -> str:
         return suffix_of(self.name)
 
-    def binary_format(self) -> str | None:
-        for start, what in _FOREIGN_STARTS.items():
-            if re.match(start, self.data, re.DOTALL):
-                raise self.foreign(what)
-        if self.data.startswith(b"PAR1\x15"):
-            return "parquet"
-        return "xlsx" if self.data.startswith(b"PK\x03\x04") else None
-
-    def check_text_format(self, text: str) -> None:
-        """Refuse text that could be mistaken for CSV."""
-        for pattern, what in _FOREIGN_TEXTS.items():
-            if re.search(pattern, text[:10_000]):
-                raise self.foreign(what)
-        if self.suffix in _FOREIGN_SUFFIXES:
-            raise self.foreign(_FOREIGN_SUFFIXES[self.suffix])
-
     def foreign(self, what: str) -> InputError:
         return InputError(f"{self.name} is {what}, which cannot be read. Save the table as CSV.")
 
     def text(self, encoding: str | None) -> Text:
-        era, size = chardet.EncodingEra.MODERN_WEB, len(self.data)
-        encoding = (
-            encoding or chardet.detect(self.data, encoding_era=era, max_bytes=size)["encoding"]
-        )
-        if encoding is None:
-            raise InputError(f"{self.name} is of no known format. If it is text, give --encoding.")
+        encoding, *rivals = [encoding] if encoding else self._likely_encodings()
         encoding = "utf-8" if encoding == "ascii" else encoding.lower()
+        utf8, mark = self.data, ""
+        if not (encoding == "utf-8" and utf8.isascii()):
+            content = self._decoded(encoding)
+            mark = "\ufeff" * content.startswith("\ufeff")
+            utf8 = content.lstrip("\ufeff").encode(errors="replace")
+        utf8 = utf8.replace(b"\0", b"").removesuffix(b"\x1a")  # padding, and DOS's end of file
+        is_guess = rivals and not encoding.startswith("utf")
+        return Text(utf8, encoding, mark, _doubts(self.data, encoding, rivals) if is_guess else ())
+
+    def _likely_encodings(self) -> list[str]:
+        # The whole file decides. With its exact size as the limit, chardet would copy it twice.
+        ranking = chardet.detect_all(
+            self.data,
+            ignore_threshold=True,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            max_bytes=sys.maxsize,
+        )
+        if ranking[0]["encoding"] is None:
+            raise InputError(f"{self.name} is of no known format. If it is text, give --encoding.")
+        return [str(each["encoding"]).lower() for each in ranking]
+
+    def _decoded(self, encoding: str) -> str:
         try:
-            content = self.data.decode(encoding)
+            return self.data.decode(encoding)
         except LookupError:
             raise InputError(f"There is no text encoding {encoding!r}.") from None
         except UnicodeError:
             raise InputError(f"{self.name} is not {encoding} text. Give its --encoding.") from None
-        if "\0" in content:  # padding from a fixed-width export
-            content = content.replace("\0", "")
-        mark = "\ufeff" * content.startswith("\ufeff")
-        return Text(content.lstrip("\ufeff").removesuffix("\x1a"), encoding, mark)
+
+
+def _doubts(data: bytes, encoding: str, rivals: Sequence[str]) -> tuple[str, ...]:
+    """A word that the next likeliest code page reads otherwise, by which the user can judge."""
+    first = re.search(rb"[\x80-\xff]", data)
+    start = max(first.start() - 20, 0) if first else 0
+    words = re.findall(rb"[^\0-@]{1,40}", data[start : start + 20_000])
+    for rival, word in product(rivals, filterfalse(bytes.isascii, words)):
+        ours, theirs = word.decode(encoding, "replace"), word.decode(rival, "replace")
+        if ours != theirs:
+            choice = f"it gives {ours!r}, where {rival} would give {theirs!r}"
+            return (f"The encoding is a guess (see --encoding): {choice}.",)
+    return ()
+
+
+def line_at(content: str, offset: int) -> int:
+    count = content.count
+    return 1 + count("\n", 0, offset) + count("\r", 0, offset) - count("\r\n", 0, offset)
 
 
 def suffix_of(name: str | PathLike[str]) -> str:

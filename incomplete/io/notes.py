@@ -1,12 +1,12 @@
 """Saying briefly how a file was read."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from incomplete.errors import counted
+from incomplete.errors import counted, listing
+from incomplete.io.roles import Roles
 from incomplete.io.sheet import Sheet
 from incomplete.io.vocabulary import Reading
 
@@ -15,32 +15,40 @@ _MOST_REMARKS = 8
 _MANY_LEVELS = 50
 
 
-def describe(name: str, sheet: Sheet, readings: Mapping[Hashable, Reading]) -> Iterator[str]:
+def describe(
+    file_name: str,
+    sheet: Sheet,
+    roles: Roles,
+    readings: Mapping[Hashable, Reading],
+    identifiers: Sequence[Hashable],
+) -> Iterator[str]:
+    """`readings` lacks the identifiers if they were dropped."""
     gaps = sum(int(np.count_nonzero(reading.gaps)) for reading in readings.values())
     shape = f"{counted(sheet.n_rows, 'row')}, {counted(len(sheet.columns), 'column')}"
-    yield f"Read {name} as {sheet.description}: {shape}, {counted(gaps, 'gap')}."
+    yield f"Read {file_name} as {sheet.description}: {shape}, {counted(gaps, 'gap')}."
     yield from sheet.notes
     if sheet.weights is not None:
         yield "The rows have weights. They are in .weights; only rules and tree use them."
+    if roles.target is not None:
+        yield _target(roles.target, readings[roles.target], is_guess=roles.is_guess)
+    yield from _kinds({name: readings[name] for name in roles.features if name in readings})
+    yield from roles.notes
+    if identifiers and identifiers[0] in readings:
+        yield f"Identifiers or free text, best left out of learning: {listing(identifiers)}."
+    elif identifiers:
+        yield f"Left out as identifiers or free text (see --keep): {listing(identifiers)}."
+    yield from _remarks(readings)
 
 
-def describe_guess(text: str) -> Iterator[str]:
-    """A word by which the user can tell whether the code page is the right one."""
-    if sign := re.search(r"[^\0-\x7f]", text):
-        around = text[max(sign.start() - 20, 0) : sign.end() + 20]
-        word = next(each for each in re.split("[\0-@]", around) if not each.isascii())
-        yield f"The encoding is a guess (see --encoding): it gives {word!r}."
-
-
-def describe_target(name: Hashable, reading: Reading, *, is_guess: bool) -> str:
+def _target(name: str, reading: Reading, *, is_guess: bool) -> str:
     what = counted(reading.n_levels, "class", "classes") if reading.n_levels else reading.kind
-    unknown = int(reading.gaps.sum())
-    return f"Target: {name!r} ({what}{'; the last column, see --target' * is_guess})" + (
-        f", missing in {counted(unknown, 'row')}." if unknown else "."
-    )
+    why = "; the last column, see --target" if is_guess else ""
+    n_gaps = int(np.count_nonzero(reading.gaps))
+    missing = f", missing in {counted(n_gaps, 'row')}" if n_gaps else ""
+    return f"Target: {name!r} ({what}{why}){missing}."
 
 
-def describe_kinds(readings: Mapping[Hashable, Reading]) -> Iterator[str]:
+def _kinds(readings: Mapping[Hashable, Reading]) -> Iterator[str]:
     by_kind = defaultdict(list)
     for name, reading in readings.items():
         many = f" ({reading.n_levels:,} values)" * (reading.n_levels > _MANY_LEVELS)
@@ -49,7 +57,7 @@ def describe_kinds(readings: Mapping[Hashable, Reading]) -> Iterator[str]:
         yield f"{kind.capitalize()}: {_joined(names, ', ', _MOST_NAMES)}."
 
 
-def describe_remarks(readings: Mapping[Hashable, Reading]) -> Iterator[str]:
+def _remarks(readings: Mapping[Hashable, Reading]) -> Iterator[str]:
     by_heading = defaultdict(list)
     for name, reading in readings.items():
         for heading, detail in reading.remarks.items():

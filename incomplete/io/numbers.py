@@ -1,5 +1,6 @@
-"""Numbers as people write them: `1234.5`, `1 234,5`, `$1,234.50`, `12%`."""
+"""Numbers as people write them: `1234.5`, `1 234,5`, `$1,234.50`, `12%`, `70.5 kg`."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -28,7 +29,9 @@ _TO_PYTHON = {
 }
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\uff0d\uff0e", "---.")
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
-_UNIT = re.compile(r"-?([$€£¥]\s?)?-?\d[\d.,\s]*?(\s?(?:[%$€£]|zł|Kč))?")
+_SIGN = r"[%$€£]|zł|Kč"
+_UNIT_NAME = r"(?!th\b)(?:°|[^\W\d_])+(?:/\w+|(?<=m)[23])?"  # kg, °C, mg/dl or m2, but not 4th
+_UNIT = re.compile(rf"-?([$€£¥]\s?)?-?\d[\d.,\s]*?(\s?(?:{_SIGN}|{_UNIT_NAME}))?")
 _GROUPED = re.compile(r"\D{0,3}[1-9]\d{0,2}([.,])\d{3}\D{0,3}")
 _PADDED = re.compile(r"\n0\d+\n")
 
@@ -41,6 +44,11 @@ class Notation:
     prefix: str = ""
     suffix: str = ""
 
+    @property
+    def has_named_unit(self) -> bool:
+        """Whether the suffix is a word, which might also be part of a category's name."""
+        return bool(self.suffix) and not re.fullmatch(_SIGN, self.suffix.strip())
+
     def parse(self, words: Sequence[str]) -> Floats:
         """Each word's number, or NaN if it is none."""
         numbers = None
@@ -52,13 +60,21 @@ class Notation:
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
     def number(self, word: str) -> float:
-        if self.prefix not in word or not word.endswith(self.suffix):
-            return np.nan
-        word = word.replace(self.prefix, "", 1).removesuffix(self.suffix)
+        if self.prefix or self.suffix:
+            word = self._without_unit(word)
         word = word if word.isascii() else word.translate(_TYPOGRAPHY)
         if not _PATTERNS[self.mark].fullmatch(word):
             return np.nan
         return float(word.translate(_TO_PYTHON[self.mark]))
+
+    def _without_unit(self, word: str) -> str:
+        """Nothing if the word lacks the unit. `1 year` has that of `2 years`."""
+        unit = self.suffix.strip()
+        if len(unit) > 3 and not word.endswith(unit):
+            unit = unit[:-1] if unit.endswith("s") else unit + "s"
+        if self.prefix not in word or not word.endswith(unit):
+            return ""
+        return word.replace(self.prefix, "", 1).removesuffix(unit).rstrip()
 
     def spell(self, value: Any) -> str:
         if not isinstance(value, Real):
@@ -66,27 +82,28 @@ class Notation:
         return self.prefix + show(value).replace(".", self.mark) + self.suffix
 
 
+_BARE = Notation("."), Notation(",")
+
+
 def as_number(word: str) -> float | None:
     """A word's number under either decimal mark."""
-    numbers = [Notation(mark).number(word.strip()) for mark in ".,"]
-    return next((number for number in numbers if np.isfinite(number)), None)
+    for notation in _BARE:
+        if math.isfinite(number := notation.number(word.strip())):
+            return number
+    return None
 
 
-def best_notations(words: Sequence[str], marks: str) -> list[tuple[Notation, Floats]]:
-    """The notation that reads most words, with their numbers; two if they tie and disagree."""
-    if len(marks) > 1 and not any(mark in "".join(words) for mark in marks):
+def best_notation(words: Sequence[str], marks: str) -> tuple[Notation, Floats]:
+    """The notation that reads most words, the first of equals; and their numbers."""
+    if not any(mark in "".join(words) for mark in marks):
         marks = marks[0]
     units = {("", "")} | {found.groups("") for found in map(_UNIT.fullmatch, words[:5]) if found}
-    best: list[tuple[Notation, Floats]] = []
-    most = -1
+    readings = []
     for notation in (Notation(mark, *unit) for unit in sorted(units) for mark in marks):
-        numbers = notation.parse(words)
-        count = int(np.isfinite(numbers).sum())
-        if count > most:
-            best, most = [(notation, numbers)], count
-        elif count == most and (np.abs(numbers - best[0][1]) > 0).any():
-            best.append((notation, numbers))
-    return best
+        readings.append((notation, numbers := notation.parse(words)))
+        if np.isfinite(numbers).all():
+            break
+    return min(readings, key=lambda reading: np.isnan(reading[1]).sum())
 
 
 def find_decimal(columns: Iterable[Sequence[str]], *, trust_points: bool) -> str | None:
@@ -111,8 +128,10 @@ def is_padded(words: Sequence[str]) -> bool:
     return bool(_PADDED.search("\n".join(["", *words, ""])))
 
 
-def narrowed(numbers: Floats) -> NDArray[Any]:
+def narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
     """Integers if all are whole and known, so that `1` and `1.0` read alike."""
+    if numbers.dtype.kind == "i":
+        return numbers
     if (numbers[:100] % 1 != 0).any() or not np.abs(numbers).max(initial=0) < EXACT:
         return numbers
     whole = numbers.astype(np.int64)

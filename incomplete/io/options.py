@@ -12,6 +12,7 @@ from incomplete.table.attribute import show
 FORMATS = ("csv", "arff", "keel", "lers", "orange", "xlsx", "parquet")
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
+Names = str | Sequence[str] | None
 Markers = dict[str, Gap | None]
 """Folded words that mean a gap, each with its kind if it has one."""
 

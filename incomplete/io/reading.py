@@ -4,23 +4,23 @@ from collections.abc import Hashable, Sequence
 from os import PathLike
 from typing import IO, Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from incomplete.errors import InputError, listing
-from incomplete.io import notes
 from incomplete.io.columns import read_column
 from incomplete.io.dataset import Dataset, Origin
 from incomplete.io.files import read_file
 from incomplete.io.formats import read_sheet
-from incomplete.io.identifiers import labels_rows, numbers_rows
-from incomplete.io.options import ColumnOptions, FileOptions, Wish, as_list, find_name, fold
-from incomplete.io.sheet import Sheet, Spelt
-from incomplete.io.splitting import in_threads
+from incomplete.io.identifiers import is_identifier, names_set_aside
+from incomplete.io.notes import describe
+from incomplete.io.options import ColumnOptions, FileOptions, Names, Wish, as_list, fold
+from incomplete.io.roles import Roles, choose_roles
+from incomplete.io.sheet import Column, Sheet
 from incomplete.io.vocabulary import Reading
+from incomplete.kernels.threads import in_threads
 from incomplete.table import Attribute
 
-Names = str | Sequence[str] | None
+_ROWS_FOR_THREADS = 100_000
 
 
 def read_table(
@@ -87,143 +87,74 @@ def read_table(
     >>> data.X["weight"].tolist(), data.y.tolist()
     ([70.5, nan], ['no', 'yes'])
     """
+    like = like or ()
     meaning = ColumnOptions(
-        nominal, ordinal, numeric, gaps, not_gaps, case, date_order, decimal, like or ()
+        nominal, ordinal, numeric, gaps, not_gaps, case, date_order, decimal, like
     )
-    expected = [*as_list(target or None), *(attribute.name for attribute in like or ())]
+    named = [*as_list(target or None), *(attribute.name for attribute in like)]
+    expected, verbatim = frozenset(map(fold, named)), meaning.wanted_as_text()
     layout = FileOptions(
-        *(format, encoding, separator, decimal, header, skip, sheet),
-        expected=frozenset(map(fold, expected)),
-        verbatim=meaning.wanted_as_text(),
+        format, encoding, separator, decimal, header, skip, sheet, expected, verbatim
     )
+
     file = read_file(path)
-    table = _Selection(read_sheet(file, layout), meaning)
-    table.choose(target, ignore, keep, index)
-    dropped = table.screen_identifiers(drop=drop_identifiers)
-    X, y = table.frames()
-    weights = None if table.sheet.weights is None else pd.Series(table.sheet.weights, X.index)
-    columns = {name: (table.columns[name], each) for name, each in table.readings.items()}
-    origin = Origin(file, layout, table.sheet, X.index, columns)
-    identifiers = pd.DataFrame(dropped, X.index) if dropped else None
-    return Dataset(X, y, table.notes(file.name), weights, identifiers, origin)
+    table = read_sheet(file, layout)
+    wishes = meaning.wishes(table.names)
+    roles = choose_roles(table, target, ignore, keep, index, like)
+    readings = _read_columns(table, roles, wishes)
+
+    found = [] if like else _find_identifiers(table, roles, wishes, readings)
+    dropped = {name: readings.pop(name).values for name in found if drop_identifiers}
+    if len(dropped) == len(roles.features):
+        hint = "--keep keeps identifiers" if found else "see --separator and --target"
+        raise InputError(f"No column is left to learn from among {listing(table.names)}: {hint}.")
+    if drop_identifiers:
+        dropped |= names_set_aside(table, readings)
+
+    X, y = _frames(roles, readings)
+    return Dataset(
+        X,
+        y,
+        tuple(describe(file.name, table, roles, readings, found)),
+        None if table.weights is None else pd.Series(table.weights, X.index),
+        pd.DataFrame(dropped, X.index) if dropped else None,
+        Origin(file, layout, table, X.index, _with_columns(table, roles, readings)),
+    )
 
 
-class _Selection:
-    """Which of a sheet's columns are read, and in what role."""
+def _read_columns(sheet: Sheet, roles: Roles, wishes: dict[str, Wish]) -> dict[Hashable, Reading]:
+    def read(name: str) -> Reading:
+        return read_column(sheet.by_name[name], sheet, wishes[name])
 
-    def __init__(self, sheet: Sheet, meaning: ColumnOptions) -> None:
-        self.sheet, self.like = sheet, meaning.like
-        self.columns: dict[Any, Any] = {column.name: column for column in sheet.columns}
-        self.wishes: dict[Any, Wish] = meaning.wishes(sheet.names)
-        self.readings: dict[Hashable, Reading] = {}
-        self.features: list[Hashable] = []
-        self.remarks: list[str] = []
+    n_jobs = -1 if sheet.n_rows > _ROWS_FOR_THREADS else 1
+    return dict(zip(roles.sources, in_threads(read, roles.sources.values(), n_jobs), strict=True))
 
-    def choose(self, target: Any, ignore: Names, keep: Names, index: str | None) -> None:
-        names = self.sheet.names
-        keeps_all = as_list(keep) == ["all"] and "all" not in names
-        self.kept = set(names) if keeps_all else self._find(keep)
-        self.index = None if index is None else find_name(index, names)
-        ignored = self._find(ignore)
-        marked = [name for name in names if self.columns[name].role == "ignore"]
-        marked = [name for name in marked if name not in self.kept and name not in ignored]
-        self._choose_target(target, [name for name in names if name not in {*ignored, *marked}])
-        if self.target in ignored:
-            raise InputError(f"Column {self.target!r} cannot be both the target and ignored.")
-        if self.like:
-            self.features = [self._renamed(attribute.name) for attribute in self.like]
-        else:
-            if self.is_declared:
-                marked += [
-                    n for n in names if self.columns[n].role == "target" and n not in self.kept
-                ]
-            marked = [name for name in marked if name != self.target]
-            left_out = {*ignored, *marked, self.target, self.index}
-            self.features = [name for name in names if name not in left_out]
-            self._remark("Left out, as the file says (see --keep)", marked)
-            self._remark("Ignored", [name for name in names if name in ignored])
-        self._read([name for name in (*self.features, self.target, self.index) if name is not None])
 
-    def _read(self, names: list[Hashable]) -> None:
-        def read(name: Hashable) -> Reading:
-            return read_column(self.columns[name], self.sheet, self.wishes[name])
+def _find_identifiers(
+    sheet: Sheet, roles: Roles, wishes: dict[str, Wish], readings: dict[Hashable, Reading]
+) -> list[Hashable]:
+    """Among the features that the user has said nothing about."""
+    return [
+        name
+        for name in roles.features.values()
+        if name not in roles.kept
+        and not wishes[name].kind
+        and is_identifier(name, readings[name], is_first=name == sheet.columns[0].name)
+    ]
 
-        readings = in_threads(read, names, worth_it=self.sheet.n_rows > 100_000)
-        self.readings = dict(zip(names, readings, strict=True))
 
-    def _find(self, names: Names) -> set[str]:
-        return {find_name(name, self.columns) for name in as_list(names)}
+def _frames(roles: Roles, readings: dict[Hashable, Reading]) -> tuple[pd.DataFrame, Any]:
+    columns = {name: readings[name].values for name in roles.features if name in readings}
+    X = pd.DataFrame(columns, copy=False)
+    if roles.index is not None:
+        X.index = pd.Index(readings[roles.index].values, name=roles.index)
+    if roles.target is None:
+        return X, None
+    return X, pd.Series(readings[roles.target].values, X.index, name=roles.target)
 
-    def _choose_target(self, target: Any, candidates: list[str]) -> None:
-        declared = [name for name in candidates if self.columns[name].role == "target"]
-        self.is_declared = target is None and bool(declared)
-        self.is_guess = target is None and not declared
-        if target is None:
-            free = [name for name in candidates if not self.wishes[name].like]
-            self.target = declared[0] if declared else free[-1] if free else None
-        else:
-            self.target = None if target is False else find_name(target, self.columns)
 
-    def _renamed(self, name: Hashable) -> Hashable:
-        """Make a column go by the name that it had in training."""
-        own = find_name(name, self.wishes.keys() & self.sheet.names)
-        self.columns[name], self.wishes[name] = self.columns[own], self.wishes[own]
-        return name
-
-    def screen_identifiers(self, *, drop: bool) -> dict[Hashable, Any]:
-        """Returns the values of the columns that it drops, and of names that the file set aside."""
-        found = [] if self.like else list(filter(self._is_identifier, self.features))
-        dropped = {name: self.readings.pop(name).values for name in found if drop}
-        if drop:
-            self._remark("Left out as identifiers or free text (see --keep)", found)
-            self.features = [name for name in self.features if name not in found]
-        else:
-            self._remark("Identifiers or free text, best left out of learning", found)
-        if not self.features:
-            hint = "--keep keeps identifiers" if found else "see --separator and --target"
-            raise InputError(
-                f"No column is left to learn from among {listing(self.columns)}: {hint}."
-            )
-        return dropped | self._names_set_aside() if drop else {}
-
-    def _names_set_aside(self) -> dict[Hashable, Any]:
-        """The columns that the file marks as ignored and that tell most of its rows apart."""
-        names: dict[Hashable, Any] = {}
-        for each in self.sheet.columns:
-            if each.role == "ignore" and each.kind != "numeric" and each.name not in self.readings:
-                values = each.cells.texts() if isinstance(each.cells, Spelt) else each.cells.array
-                if 2 * pd.Series(values).nunique() > self.sheet.n_rows:
-                    names[each.name] = values
-        return names
-
-    def _is_identifier(self, name: Hashable) -> bool:
-        reading = self.readings[name]
-        if name in self.kept or self.wishes[name].kind:
-            return False
-        column = pd.Series(reading.values, copy=False)
-        if reading.kind == "numeric":
-            return numbers_rows(str(name), column, is_first=name == self.sheet.columns[0].name)
-        counts = reading.n_levels, len(column) - int(np.count_nonzero(reading.gaps))
-        return reading.kind == "nominal" and labels_rows(str(name), column, *counts)
-
-    def _remark(self, heading: str, names: Sequence[Hashable]) -> None:
-        if names:
-            self.remarks.append(f"{heading}: {listing(names)}.")
-
-    def frames(self) -> tuple[pd.DataFrame, pd.Series | None]:
-        index: pd.Index = pd.RangeIndex(self.sheet.n_rows)
-        if self.index is not None:
-            index = pd.Index(self.readings[self.index].values, name=self.index)
-        X = pd.DataFrame({name: self.readings[name].values for name in self.features}, copy=False)
-        y = None
-        if self.target is not None:
-            y = pd.Series(self.readings[self.target].values, index, name=self.target)
-        return X.set_axis(index), y
-
-    def notes(self, file_name: str) -> tuple[str, ...]:
-        lines = list(notes.describe(file_name, self.sheet, self.readings))
-        if self.target is not None:
-            reading = self.readings[self.target]
-            lines.append(notes.describe_target(self.target, reading, is_guess=self.is_guess))
-        lines += notes.describe_kinds({name: self.readings[name] for name in self.features})
-        return (*lines, *self.remarks, *notes.describe_remarks(self.readings))
+def _with_columns(
+    sheet: Sheet, roles: Roles, readings: dict[Hashable, Reading]
+) -> dict[Hashable, tuple[Column, Reading]]:
+    sources = roles.sources
+    return {name: (sheet.by_name[sources[name]], reading) for name, reading in readings.items()}

@@ -14,9 +14,9 @@ import pandas as pd
 
 from incomplete.errors import InputError, unknown_name
 from incomplete.io.dataset import Dataset, Origin
-from incomplete.io.delimited import DELIMITERS
 from incomplete.io.files import suffix_of
 from incomplete.io.formats import read_sheet
+from incomplete.io.formats.delimited import DELIMITERS
 from incomplete.io.numbers import Notation
 from incomplete.io.options import fold
 from incomplete.io.sheet import Edit, spelt
@@ -117,7 +117,7 @@ def _as_csv(origin: Origin, edits: Sequence[Edit], suffix: str) -> bytes:
     texts = {column.name: spelt(column.cells).texts() for column in sheet.columns}
     for edit in edits:
         column = texts.setdefault(edit.name, np.full(sheet.n_rows, "", object))
-        for row, text in edit.texts().items():
+        for row, text in edit.texts.items():
             column[row] = text
     frame = pd.DataFrame(texts, dtype=object)
     written = frame.to_csv(index=False, sep=DELIMITERS[suffix] or ",", lineterminator="\n")

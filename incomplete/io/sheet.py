@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from incomplete.errors import InputError, LimitError, counted, listing
+from incomplete.errors import InputError, LimitError, listing
 from incomplete.io.options import Markers
 from incomplete.table.attribute import show
 
@@ -50,11 +51,9 @@ class Spelt:
 
     def take(self, rows: Any) -> "Spelt":
         """Some rows, without the words that only the others had."""
-        codes = self.codes[rows]
-        used = np.unique(codes[codes >= 0])
-        recode = np.full(len(self.words) + 1, -1)
-        recode[used] = np.arange(len(used))
-        return Spelt([self.words[word] for word in used], recode[codes])
+        some = Spelt(self.words, self.codes[rows])
+        used = some.counts > 0
+        return Spelt(list(compress(self.words, used)), some.spread(used.cumsum() - 1, -1))
 
 
 Cells = Spelt | pd.Series
@@ -75,7 +74,8 @@ class Column:
     position: int = 0  # among the file's columns
 
 
-class Edit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Edit:
     """New values for some rows of a column, which is a new one if `position` is None."""
 
     name: str
@@ -83,8 +83,18 @@ class Edit(NamedTuple):
     values: dict[int, Any]
     spell: Callable[[Any], str]
 
+    @cached_property
     def texts(self) -> dict[int, str]:
         return {row: self.spell(value) for row, value in self.values.items()}
+
+
+Change = tuple[int | None, str | None]
+"""A cell's position, or None in a new column; and its text, or None for a gap."""
+
+
+def changes(edits: Sequence[Edit], row: int) -> list[Change]:
+    touching = (edit for edit in edits if edit.position is None or row in edit.values)
+    return [(edit.position, edit.texts.get(row)) for edit in touching]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -116,6 +126,10 @@ class Sheet:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return dict(zip(self.names, self.columns, strict=True))
+
     @property
     def n_rows(self) -> int:
         return len(self.columns[0].cells) if self.columns else 0
@@ -146,10 +160,6 @@ def spelt(cells: Cells) -> Spelt:
     return Spelt.of(None if gap else text for text, gap in zip(shown, cells.isna(), strict=True))
 
 
-def take(cells: Cells, rows: Any) -> Cells:
-    return cells.take(rows) if isinstance(cells, Spelt) else cells.iloc[rows]
-
-
 def columns_of(rows: Sequence[Sequence[str | None]], width: int) -> list[Cells]:
     """Rows of `width` cells, by column."""
     return [Spelt.of(row[position] for row in rows) for position in range(width)]
@@ -160,8 +170,3 @@ def check_size(n_rows: int, n_columns: int) -> None:
         raise LimitError(f"The table has {n_columns:,} columns; the limit is {MOST_COLUMNS:,}.")
     if n_rows * n_columns > MOST_CELLS:
         raise LimitError(f"The table has more cells than the limit of {MOST_CELLS:,}.")
-
-
-def wrong_width(line: int, found: int, expected: int) -> InputError:
-    cells, columns = counted(found, "cell"), counted(expected, "column")
-    return InputError(f"Line {line} has {cells}, but the table has {columns}.")

@@ -1,7 +1,9 @@
 """A column of text as its distinct words, each of which is looked at only once."""
 
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -11,10 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from incomplete.errors import InputError
-from incomplete.io.numbers import Notation, as_number, best_notations
-from incomplete.io.options import Markers, Wish
+from incomplete.io.numbers import Notation, as_number, best_notation
+from incomplete.io.options import Markers, Wish, fold
 from incomplete.io.sheet import Column, Sheet, spelt
-from incomplete.io.words import fold_all, tidy_all
 from incomplete.kernels import Bools, Floats
 from incomplete.table import Gap
 from incomplete.table.attribute import show
@@ -52,8 +53,8 @@ class Vocabulary:
     def __init__(self, column: Column, sheet: Sheet, wish: Wish) -> None:
         self.column, self.sheet, self.wish = column, sheet, wish
         self.cells = spelt(column.cells)
-        self.words = tidy_all(self.cells.words)
-        self.folded = fold_all(self.words)
+        self.words = _tidy_all(self.cells.words)
+        self.folded = fold("\0".join(self.words)).split("\0") if self.words else []
         self.known = np.ones(len(self.words), bool)
         self.kinds_of_gap: dict[int, Gap] = {}
         self.remarks: dict[str, str] = {}
@@ -66,7 +67,7 @@ class Vocabulary:
         if like and like.n_levels:
             return None if like.is_numeric else like.levels.tolist()
         declared = self.wish.levels or self.column.levels
-        return None if declared is None else list(dict.fromkeys(tidy_all(declared)))
+        return None if declared is None else list(dict.fromkeys(_tidy_all(declared)))
 
     def _find_gaps(self) -> None:
         named, markers = self.wish.gaps, self.sheet.markers | self.wish.gaps
@@ -85,16 +86,16 @@ class Vocabulary:
     def chosen(self, flags: Bools) -> list[str]:
         return list(compress(self.words, flags.tolist()))
 
-    def parse(self, words: list[str]) -> list[tuple[Notation, Floats]]:
-        """See `best_notations`. The file's own decimal mark comes first."""
+    def parse(self, words: list[str]) -> tuple[Notation, Floats]:
+        """See `best_notation`. The file's own decimal mark comes first."""
         usual = ",." if self.sheet.decimal == "," else ".,"
-        return best_notations(words, self.wish.decimal or usual)
+        return best_notation(words, self.wish.decimal or usual)
 
     def spread(self, by_known_word: Any) -> Any:
         """A value for each row, from a pandas array with a value for each known word."""
         position = np.where(self.known, np.cumsum(self.known) - 1, -1)
-        rows = self.cells.spread(position, -1)
-        return self.with_kinds_of_gap(by_known_word.take(rows, allow_fill=True))
+        by_code = by_known_word.take(np.append(position, -1), allow_fill=True)
+        return self.with_kinds_of_gap(by_code.take(self.cells.codes))
 
     def with_kinds_of_gap(self, values: Any) -> Any:
         if self.kinds_of_gap:
@@ -120,6 +121,17 @@ class Vocabulary:
             tally[self.words[word]] += int(self.cells.counts[word])
         if tally:
             self.remarks[heading] = ", ".join(f"{n:,} of {word!r}" for word, n in tally.items())
+
+
+def _tidy_all(words: Sequence[str]) -> list[str]:
+    """Words without spaces around them, and with accents in one form."""
+    stripped = list(map(str.strip, words))
+    joined = "\0".join(stripped)
+    if joined.isascii():
+        return stripped
+    composed = re.sub("[\ufeff\u200b]", "", unicodedata.normalize("NFC", joined))
+    composed = composed.replace("\u00a0", " ")
+    return list(map(str.strip, composed.split("\0")))
 
 
 def among(chosen: Bools, flags: NDArray[Any]) -> Bools:

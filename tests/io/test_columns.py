@@ -16,6 +16,13 @@ from tests.io.helpers import cells, notes, one_column, read, refusal, values
         (["1.234", "2.500"], [1.234, 2.5]),
         (["$1,200.50", "-$3"], [1200.5, -3]),
         (["12%", "7.5%"], [12, 7.5]),
+        (["70.5 kg", "?", "81kg"], [70.5, None, 81]),
+        (["36,6 °C", "-2 °C"], [36.6, -2]),
+        (["5.5 mg/dl", "7 mg/dl"], [5.5, 7]),
+        (["1 year", *(f"{n} years" for n in range(2, 12))], list(range(1, 12))),
+        (["2 doors", "4 doors"], ["2 doors", "4 doors"]),
+        (["1.6 TDI", "2.0 TDI", "1.4 TSI"], ["1.6 TDI", "2.0 TDI", "1.4 TSI"]),
+        ([f"{n}th" for n in range(4, 20)], [f"{n}th" for n in range(4, 20)]),
         (["3", "-", "*", "."], [3, None, None, None]),
         (["9007199254740993", "?"], [9007199254740993, None]),
         (["00202", "00000", "00000"], [202, 0, 0]),
@@ -53,6 +60,20 @@ def test_a_stray_word_among_numbers_is_named(stray):
     assert one_column(words, gaps=stray).X["a"].isna().sum() == 1
     assert one_column(words, nominal="a").X["a"].nunique() == 501
     assert list(read(f"a,b,c\n1.5,1,x\n2.5,2,y\n{stray},3,x\n", ignore="a").X) == ["b"]
+
+
+def test_units():
+    assert "in 'a', '70.5 kg' is 70.5" in notes(one_column(["70.5 kg", "81 kg"]))
+    assert values(one_column(["2 mg", "4 mg"], numeric="a").X["a"]) == [2, 4]
+    with pytest.raises(InputError, match="'a' is numeric, but holds '154 lb' in row 31"):
+        one_column([*(f"{n} kg" for n in range(50, 80)), "154 lb"])
+
+
+def test_a_date_saved_as_a_count_of_days_is_noted():
+    text = "visit date,salary,y\n45322,45322,a\n?,45400,b\n"
+    assert cells(read(text))["visit date"] == [45322, None]
+    assert notes(read(text)).endswith("days: in 'visit date', 45322 would be 2024-01-31.")
+    assert "days" not in notes(read(text.replace("45322", "20240131")))
 
 
 def test_a_word_among_a_few_numbers_is_noted():

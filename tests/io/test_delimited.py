@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from incomplete import InputError, LimitError, read_table
-from incomplete.io import delimited, files, sheet, splitting
+from incomplete.io import files, sheet
+from incomplete.io.formats import delimited, splitting
 from tests.io.helpers import cells, notes, read, refusal
 
 PLAIN = "wiek,waga,płeć,ból\n31,70.5,mężczyzna,żaden\n45,?,kobieta,słaby\n52,81.25,kobieta,żaden\n"
@@ -38,6 +39,17 @@ SAME_TABLE = {
     "group names": "body,,person,\n" + PLAIN,
     "empty rows": PLAIN.replace("\n45", "\n\n  \n,,,\n45") + ",,,\n\n",
     "totals": PLAIN + "128,151.75,Total,\n",
+    "dashes": PLAIN.replace("\n", "\n-,-,-,-\n", 1),
+    "a rule": PLAIN.replace("\n", "\n----,----,----,---\n", 1),
+    "units": PLAIN.replace("\n", "\nlata,kg,,-\n", 1),
+    "units in brackets": PLAIN.replace("\n", "\n[a],[kg],(m/k),\n", 1),
+    "a unit in each cell": PLAIN.replace("70.5", "70.5 kg").replace("81.25", "81.25kg"),
+    "source": PLAIN + "Source: GUS,,,\n",
+    "source with commas": PLAIN + "Źródło: Nowak, Kowalska, 2024\n",
+    "footnotes": PLAIN + "\nNotes:\n1. Weighed\n* in the morning\n",
+    "a sentence below numbers": POLISH + "Dane z badania wiosennego;;;\n",
+    "totals and source": PLAIN + "128,151.75,Total,\n\nSource: GUS\n",
+    "count of rows": PLAIN + "(3 rows)\n",
     "spaces": PLAIN.replace(",", " , "),
     "quotes": "".join('"' + line.replace(",", '", "') + '"\n' for line in PLAIN.splitlines()),
     "separator ends each row": PLAIN.replace("\n", ",\n"),
@@ -101,6 +113,29 @@ def test_a_header_is_not_data(header):
     assert list(cells(read(f"{header}\n5,6,7,a\n8,9,4,a\n1,5,5,b\n"))) == header.split(",")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\n-,-\n+,-\n+,+\n",
+        "a,b\n?,?\n1,2\n3,4\n",
+        "a,b\n<5,<3\n6,7\n8,9\n",
+        "a,b\nmore,x\n2,y\n4,z\n",
+        "a,b\nAnn,1\nBob,2\nCarl van Dyke,\n",
+        "a,b\nAnn,1\nBob,2\nNote: call back,3\n",
+        "a,b\n1,1\n2,2\n3,\n",
+        "a,b\n#1,1\n#2,2\n#3,\n",
+    ],
+)
+def test_rows_of_data_are_not_taken_for_units_or_a_footer(text):
+    assert len(read(text, header=True).X) == 3
+
+
+def test_skipped_units_and_footers_are_quoted():
+    said = notes(read(SAME_TABLE["units"] + "Source: GUS\nand others\n"))
+    assert "units or dashes below the header: 'lata kg -'" in said
+    assert "2 lines below the table, from 'Source: GUS'" in said
+
+
 def test_the_header_option_decides():
     assert len(read(PLAIN.replace("wiek,waga", "1,2"), header=False).X) == 4
     assert list(read("1,A\n2,B\n3,A\n", header=True).X) == ["1"]
@@ -119,6 +154,8 @@ def test_the_unnamed_index_that_pandas_writes():
         ("a,b\nr1,1,2\nr2,3,4\n", "Line 2 has 3 cells"),
         ('a,b\n"x,1\ny,2\nz,3\n', "line 2|Line 2"),
         ('a,b\n1,p\n"x,1\n"y,2\nz,3\n', "line 3"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8\nSource: x\n", "Line 4 has 2 cells"),
+        ("a,b,c\nx,y\n1,2,3\n4,5,6\n", "Line 2 has 2 cells"),
         ("a,b,a\n1,2,3\n", "named 'a'"),
         ("a,b\nx,y\na,b\nx,z\nw,y\n", "repeats the header"),
         ("a,b\n", "no rows"),
@@ -187,6 +224,8 @@ def test_a_wide_table():
         "7,inf,20001,a",
         "7,1.5,20001",
         "7,1.5,20001,a,",
+        ",,,\n7,1.5,20001,a",
+        "\nSource: the registry",
         ",,,\n?,?,?,\n7,1.5,20001,A",
     ],
 )
@@ -211,13 +250,28 @@ def test_a_surprise_late_in_a_long_file_is_read_as_in_a_short_one(monkeypatch, l
     assert outcome() == whole
 
 
+@pytest.mark.parametrize(
+    ("row", "last", "options"),
+    [
+        ("1 2 a\n", "1  2\n", {"separator": "space"}),
+        ("1,2,a\n", '"1,5",2\n', {"separator": ",", "decimal": ","}),
+    ],
+)
+def test_a_delimiter_that_parts_nothing_does_not_hide_a_short_row(row, last, options):
+    assert "Line 4001 has 2 cells" in refusal(row * 4000 + last, header=False, **options)
+
+
 def test_the_whole_file_decides_that_it_is_utf8():
     text = "a;y\n0;<meta charset=windows-1252>\n" + f"1;{'x' * 5000}\n" * 1000 + "2;żółć\n"
     assert read(text).y.iloc[-1] == "żółć"
 
 
 def test_a_guessed_code_page_is_shown_on_a_word():
-    assert "a guess (see --encoding): it gives 'płeć'" in notes(read(POLISH.encode("cp1250")))
+    assert "a guess (see --encoding): it gives 'płeć', where " in notes(
+        read(POLISH.encode("cp1250"))
+    )
+    western = "id;año;tamaño\n1;2;niño\n".encode("cp1252")
+    assert "'año'" in notes(read(western))  # whichever of the two it is taken for
     assert "guess" not in notes(read(POLISH)) + notes(
         read(POLISH.encode("cp1250"), encoding="cp1250")
     )

@@ -52,6 +52,13 @@ MESSY = (
 )
 
 
+def test_units_and_a_footer_are_written_back(tmp_path):
+    data = read("w,y\n-,-\n70.5 kg,a\n?,b\n81 kg,a\nSource: x\n")
+    write_back(data, tmp_path / "out.csv", data.X.fillna(75), pd.DataFrame({"k": [1, 2, 3]}))
+    expected = "w,y,k\n-,-,\n70.5 kg,a,1\n75 kg,b,2\n81 kg,a,3\nSource: x\n"
+    assert (tmp_path / "out.csv").read_text() == expected
+
+
 def test_only_the_gaps_change(tmp_path):
     data = read(MESSY.encode("cp1250"), ignore="uwagi", drop_identifiers=True)
     filled = pd.DataFrame({"waga": [0, 85.25, 0], "płeć": ["x", "inna;płeć", "x"]})

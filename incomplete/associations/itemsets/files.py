@@ -17,13 +17,14 @@ import pandas as pd
 
 from incomplete.errors import InputError, check_number
 from incomplete.io import read_table
-from incomplete.io.delimited import DelimitedSheet, line_at, records
-from incomplete.io.files import suffix_of
-from incomplete.io.grid import keep_data_rows
+from incomplete.io.categories import identity
+from incomplete.io.files import Text, suffix_of
+from incomplete.io.formats.delimited import DelimitedSheet
+from incomplete.io.formats.grid import keep_data_rows
+from incomplete.io.formats.splitting import records
 from incomplete.io.numbers import as_number
 from incomplete.io.options import FileOptions, as_list, find_name
 from incomplete.io.sheet import columns_of
-from incomplete.io.words import identity
 from incomplete.table import Gap
 from incomplete.table.attribute import show
 from incomplete.table.encoding import encode_column
@@ -105,12 +106,11 @@ class _Table:
     def __init__(
         self, path: Path, block_size: int, options: dict[str, Any], sheet: Any, sample: pd.DataFrame
     ) -> None:
-        text = sheet.text.content
         self.path, self.block_size, self.encoding = path, block_size, options.get("encoding")
-        self.header = "".join(text[record.start : record.end] for record in sheet.heading)
-        self.n_above, self.names = line_at(text, sheet.start) - 1, list(sample.columns)
-        *_, last = islice(records(text, sheet.dialect, sheet.start), sheet.kept[-1] + 1)
-        self.first_rows, self.n_first = text[sheet.start : last.end], len(sample)
+        self.header = sheet.header.written if sheet.header else ""
+        self.n_above, self.names = sheet.start - 1, list(sample.columns)
+        rows = islice(sheet.body(), sheet.kept[-1] + 1)
+        self.first_rows, self.n_first = "".join(row.written for row in rows), len(sample)
         self.stop = self._line_of_totals(sheet)
         layout = {"separator": sheet.dialect.delimiter, "header": bool(self.header), "skip": 0}
         self.options: dict[str, Any] = options | layout | {"format": "csv", "encoding": "utf-8"}
@@ -147,10 +147,11 @@ class _Table:
         blank, width = f" \t\r\n{sheet.dialect.delimiter}", len(sheet.names)
 
         def rows(text: str) -> list[list[str]]:
-            return [each.cells for each in records(text, sheet.dialect) if len(each.cells) == width]
+            found = records(Text(text.encode(), "utf-8"), sheet.dialect)
+            return [each.cells for each in found if len(each.cells) == width]
 
         def ends_in_totals(table: list[list[str]]) -> bool:
-            kept = keep_data_rows(columns_of(table, width), np.zeros(2, bool), sheet.names, [])[1]
+            kept = keep_data_rows(columns_of(table, width), np.zeros(2, bool), sheet.names)[1]
             return len(kept) == 1
 
         with _open(self.path, self.encoding) as lines:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from io import BytesIO
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any
 from zipfile import ZipFile
 
@@ -14,7 +14,7 @@ import pandas as pd
 
 from incomplete.errors import InputError, listing
 from incomplete.io.files import File, check_bytes, optional_library
-from incomplete.io.grid import blank_rows, find_head, keep_data_rows
+from incomplete.io.formats.grid import blank_rows, find_head, keep_data_rows
 from incomplete.io.numbers import Notation, find_decimal
 from incomplete.io.options import FileOptions, find_name
 from incomplete.io.sheet import USUAL_MARKERS, Column, Edit, Sheet, check_size, columns_of
@@ -43,9 +43,8 @@ class ExcelSheet(Sheet):
                 position = last if edit.position is None else edit.position
                 for line, value in values.items():
                     cell = worksheet.cell(line, position + 1)
-                    cell.value = (
-                        value.tz_localize(None) if isinstance(value, pd.Timestamp) else value
-                    )
+                    is_moment = isinstance(value, pd.Timestamp)
+                    cell.value = value.tz_localize(None) if is_moment else value
                     if isinstance(value, str):
                         cell.data_type = "s"  # never a formula
             book.save(saved := BytesIO())
@@ -70,15 +69,14 @@ def read_excel(file: File, options: FileOptions) -> Sheet:
     ]
     head = find_head(rows, options)
     cells = columns_of(rows[head.start :], width)
-    notes += head.notes
-    cells, kept = keep_data_rows(cells, blank_rows(cells), head.names, notes)
+    cells, kept, skips = keep_data_rows(cells, blank_rows(cells), head.names)
     return ExcelSheet(
         description=f"an Excel workbook (sheet {title!r})",
-        columns=[Column(name, column) for name, column in zip(head.names, cells, strict=True)],
+        columns=list(map(Column, head.names, cells)),
         markers=USUAL_MARKERS,
         decimal=decimal,
         lines=(kept + skipped + head.start + 1).tolist(),
-        notes=notes,
+        notes=notes + head.notes + skips,
         file=file,
         title=title,
         header=None if head.header is None else skipped + head.header + 1,
@@ -113,10 +111,8 @@ def _choose_worksheet(book: Any, wanted: str | None) -> tuple[str, Grid, list[st
     visible = [title for title in titles if book[title].sheet_state == "visible"]
     for title in visible:
         grid = _grid(book[title])
-        is_table = (
-            sum(sum(cell not in ("", None) for cell in row) > 1 for row in islice(grid, 1000)) > 1
-        )
-        if is_table or len(visible) == 1:
+        n_full = sum(sum(cell not in ("", None) for cell in row) > 1 for row in grid[:1000])
+        if n_full > 1 or len(visible) == 1:
             others = [each for each in titles if each != title]
             return title, grid, [f"Other sheets (see --sheet): {listing(others)}."] * bool(others)
     raise InputError(f"No sheet has rows of two cells or more. Give --sheet: {listing(titles)}.")

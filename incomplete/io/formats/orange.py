@@ -4,12 +4,12 @@ import re
 from itertools import islice
 
 from incomplete.errors import InputError
-from incomplete.io.delimited import first_records, read_rows, records
 from incomplete.io.files import Text
-from incomplete.io.grid import Head
+from incomplete.io.formats.delimited import first_records, read_rows
+from incomplete.io.formats.grid import Head
+from incomplete.io.formats.splitting import Dialect, records
 from incomplete.io.options import FileOptions
 from incomplete.io.sheet import Column, Sheet
-from incomplete.io.splitting import Dialect
 
 _KINDS = {"continuous": "numeric", "discrete": "nominal", "string": "text", "time": "date"}
 _KINDS |= {word[0]: kind for word, kind in _KINDS.items()} | {"text": "text"}
@@ -19,7 +19,7 @@ _WORD = re.compile(r"(?:\\ |[^ ])+")
 _MOST_HEADER_LINES = 20
 
 
-def is_orange(text: str) -> bool:
+def is_orange(text: Text) -> bool:
     rows = [record.cells for record in islice(records(text, _dialect(text)), _MOST_HEADER_LINES)]
     heading = _find_heading(rows)
     if heading is None or len(rows[heading[0]]) < 2:
@@ -30,8 +30,9 @@ def is_orange(text: str) -> bool:
     kinds, roles = [cell.strip() for cell in types], _WORD.findall(" ".join(flags))
     if any(len(word) > 1 and (word in _KINDS or word in _ROLES) for word in kinds + roles):
         return True
+    has_tabs = "\t" in text.opening(10_000)
     # Single letters might be data, unless the third row has the holes that flags leave.
-    return "\t" in text[:10_000] and bool(_KINDS.keys() & kinds) and len(roles) < len(names) - 1
+    return has_tabs and bool(_KINDS.keys() & kinds) and len(roles) < len(names) - 1
 
 
 def _find_heading(rows: list[list[str]]) -> tuple[int, int, int] | None:
@@ -60,11 +61,11 @@ def _are_plainly_flags(row: list[str]) -> bool:
 
 
 def read_orange(text: Text, suffix: str, options: FileOptions) -> Sheet:
-    dialect = _dialect(text.content)
-    sample = first_records(text.content, dialect, 0)
+    dialect = _dialect(text)
+    sample = first_records(text, dialect)
     heading = _find_heading([record.cells for record in sample])
     below = range(heading[-1] + 1, len(sample)) if heading else ()
-    start = next((at for at in below if "".join(sample[at].cells).strip()), None)
+    start = next((at for at in below if not sample[at].is_blank), None)
     if heading is None or start is None:
         raise InputError("An Orange file has three rows of header, and this one has no rows after.")
     names = sample[heading[0]].cells
@@ -75,13 +76,12 @@ def read_orange(text: Text, suffix: str, options: FileOptions) -> Sheet:
         _declare(column, types[column.position].strip(), _WORD.findall(flags[column.position]))
     sheet.description = f"an Orange table ({text.encoding})"
     sheet.markers = dict.fromkeys(["", "?", "~", ".", "na", "nan"])
-    sheet.heading = [sample[at] for at in heading]
     sheet.open_levels = True
     return sheet
 
 
-def _dialect(text: str) -> Dialect:
-    return Dialect("\t" if re.match(r"[ \r\n]*+[^\r\n]*\t", text) else ",")
+def _dialect(text: Text) -> Dialect:
+    return Dialect("\t" if re.match(rb"[ \r\n]*+[^\r\n]*\t", text.utf8) else ",")
 
 
 def _declare(column: Column, declared: str, flags: list[str]) -> None:

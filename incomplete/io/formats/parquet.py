@@ -87,12 +87,10 @@ def _series(cells: Any) -> pd.Series:
     if pa.types.is_nested(cells.type):
         return pd.Series([None if cell is None else str(cell) for cell in cells.to_pylist()])
     if pa.types.is_decimal(cells.type):
-        return pd.Series(
-            [None if cell is None else float(cell) for cell in cells.to_pylist()], dtype=float
-        )
+        return pd.Series(cells.to_pylist(), dtype=float)
     series: pd.Series = cells.to_pandas(date_as_object=False)
     if pa.types.is_integer(cells.type) and cells.null_count and series.abs().max() >= EXACT:
         return pd.Series(pd.array(cells.to_pylist()))
-    return (
-        series.astype("boolean") if pa.types.is_boolean(cells.type) and cells.null_count else series
-    )
+    if pa.types.is_boolean(cells.type) and cells.null_count:
+        return series.astype("boolean")
+    return series

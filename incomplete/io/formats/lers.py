@@ -3,8 +3,7 @@
 import re
 
 from incomplete.errors import InputError
-from incomplete.io.delimited import LINE, line_at
-from incomplete.io.files import Text
+from incomplete.io.files import LINE, Text, line_at
 from incomplete.io.sheet import Column, Sheet, Spelt, check_size
 from incomplete.table import Gap
 
@@ -14,15 +13,15 @@ _COMMENT = re.compile(r"![^\r\n]*")
 _HEADER = re.compile(r"\s*(?:<([\saxdAXD]*)>\s*)?\[([^\[\]]*)\][ \t]*(?=[\r\n]|\Z)")
 
 
-def is_lers(text: str, suffix: str) -> bool:
-    header = _HEADER.match(_COMMENT.sub("", text[:1_000_000]))
+def is_lers(text: Text, suffix: str) -> bool:
+    header = _HEADER.match(_COMMENT.sub("", text.opening(1_000_000)))
     if header is None:
         return False
     return header[1] is not None or (len(header[2].split()) > 1 and suffix not in (".csv", ".tsv"))
 
 
 def read_lers(text: Text) -> Sheet:
-    content = _COMMENT.sub(" ", text.content)
+    content = _COMMENT.sub(" ", text.utf8.decode())
     header = _HEADER.match(content)
     if header is None or not header[2].split():
         raise InputError("A LERS file begins with its column names in square brackets.")

@@ -10,13 +10,30 @@ from typing import Any
 import numpy as np
 
 from incomplete.errors import InputError
-from incomplete.io.arff_syntax import QUOTED, Row, fields, is_token, parse_row, quote, unquote
-from incomplete.io.delimited import LINE, line_at
-from incomplete.io.files import Text
+from incomplete.io.files import LINE, Text, line_at
+from incomplete.io.formats.arff_syntax import (
+    QUOTED,
+    Row,
+    fields,
+    is_token,
+    parse_row,
+    quote,
+    unquote,
+)
+from incomplete.io.formats.splitting import Dialect, Forecast, split_cells
 from incomplete.io.numbers import as_number
 from incomplete.io.options import FileOptions, find_name
-from incomplete.io.sheet import Cells, Column, Edit, Sheet, Spelt, check_size, columns_of
-from incomplete.io.splitting import Dialect, Forecast, split_cells
+from incomplete.io.sheet import (
+    Cells,
+    Change,
+    Column,
+    Edit,
+    Sheet,
+    Spelt,
+    changes,
+    check_size,
+    columns_of,
+)
 
 _GAPS = ("?", "<null>", "")
 _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "text"}
@@ -32,35 +49,32 @@ _JAVA_DATES |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "
 _JAVA_DATES |= {"ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z", "X": "%z", "XXX": "%z", "EEE": "%a"}
 
 
-def is_arff(text: str) -> bool:
-    return bool(re.match(r"(?i)(?:\s++|%[^\r\n]*+)*+@(relation|attribute)\s", text))
+def is_arff(text: Text) -> bool:
+    return bool(re.match(rb"(?i)(?:\s++|%[^\r\n]*+)*+@(relation|attribute)\s", text.utf8))
 
 
 @dataclass(kw_only=True, eq=False)
 class ArffSheet(Sheet):
     text: Text
-    ends: list[int]  # in the text: of each declaration, or of the levels in it
+    content: str
+    ends: list[int]  # in the content: of each declaration, or of the levels in it
     after: int  # the line of the last declaration ends here
     start: int  # of the data
 
     def place(self, row: int) -> str:
-        line = next(islice(_data_lines(self.text.content, self.start), row, None))
-        return f"row {row + 1} (line {line_at(self.text.content, line.start())})"
+        line = next(islice(_data_lines(self.content, self.start), row, None))
+        return f"row {row + 1} (line {line_at(self.content, line.start())})"
 
     def rewrite(self, edits: Sequence[Edit], suffix: str) -> bytes | None:
         if suffix not in (".arff", ".dat"):
             return None
-        text = self.text.content
+        text = self.content
         pieces, done = [], 0
         for offset, insertion in sorted(self._declarations(edits), key=lambda pair: pair[0]):
             pieces += [text[done:offset], insertion]
             done = offset
-        changes = [(edit.position, edit.texts()) for edit in edits]
         for number, line in enumerate(_data_lines(text, self.start)):
-            new = [
-                (at, texts.get(number)) for at, texts in changes if number in texts or at is None
-            ]
-            if new:
+            if new := changes(edits, number):
                 written = line[0].rstrip("\r\n")
                 row = parse_row(written, len(self.columns))
                 pieces += [text[done : line.start()], _edited(row, new, len(self.columns))]
@@ -69,9 +83,9 @@ class ArffSheet(Sheet):
 
     def _declarations(self, edits: Sequence[Edit]) -> Iterator[tuple[int, str]]:
         """What to insert in the header for new levels and new columns, and where."""
-        line_end = "\r\n" if "\r\n" in self.text.content[: self.start] else "\n"
+        line_end = "\r\n" if "\r\n" in self.content[: self.start] else "\n"
         for edit in edits:
-            words = dict.fromkeys(edit.texts().values())
+            words = dict.fromkeys(edit.texts.values())
             if edit.position is None:
                 values = edit.values.values()
                 numeric = all(isinstance(v, Real) and not isinstance(v, bool) for v in values)
@@ -83,20 +97,18 @@ class ArffSheet(Sheet):
                 yield self.ends[edit.position], ",".join([""] * bool(levels and new) + new)
 
 
-def _edited(row: Row, new: list[tuple[int | None, str | None]], width: int) -> str:
+def _edited(row: Row, new: list[Change], width: int) -> str:
     cells = dict(row.cells)
     for position, text in new:
         if position is None:
             position, width = width, width + 1
-        old = cells.get(position, "")
-        cells[position] = old[: len(old) - len(old.lstrip())] + (
-            "?" if text is None else quote(text)
-        )
+        old, written = cells.get(position, ""), "?" if text is None else quote(text)
+        cells[position] = old[: len(old) - len(old.lstrip())] + written
     return row._replace(cells=cells).written()
 
 
 def read_arff(text: Text, options: FileOptions) -> Sheet:
-    content = text.content
+    content = text.utf8.decode()
     declared, keywords = _read_header(content)
     columns = [_column(each) for each in declared]
     start = keywords["data"].end("keyword")
@@ -113,6 +125,7 @@ def read_arff(text: Text, options: FileOptions) -> Sheet:
         columns=columns,
         weights=weights,
         text=text,
+        content=content,
         ends=[each.end("levels") for each in declared],
         after=line_end.start() if line_end else start,
         start=start,
@@ -163,13 +176,12 @@ def _date_format(java: str) -> str | None:
     def translate(part: re.Match[str]) -> str:
         if part[0] == "%" or part[0].startswith("'"):
             return part[0].strip("'").replace("%", "%%")
-        if part[0] not in _JAVA_DATES or java.count(part[0][0]) > len(part[0]) + quoted.count(
-            part[0][0]
-        ):
+        is_repeated = unquoted.count(part[0][0]) > len(part[0])
+        if is_repeated or part[0] not in _JAVA_DATES:
             raise InputError(f"The date format {java!r} cannot be read.")
         return _JAVA_DATES[part[0]]
 
-    quoted = "".join(re.findall("'[^']*'", java))
+    unquoted = re.sub("'[^']*'", "", java)
     return re.sub(r"'[^']*'|%|([A-Za-z])\1*", translate, java) or None
 
 
@@ -203,7 +215,7 @@ def _split_quickly(body: str, columns: list[Column], options: FileOptions) -> li
         if column.kind == "numeric" and not options.wants_text(column.name)
     ]
     forecast = Forecast(numbers, _GAPS)
-    split = split_cells(body.strip(), 0, len(columns), Dialect(quote=None), forecast)
+    split = split_cells(body.strip().encode(), 0, len(columns), Dialect(quote=None), forecast)
     if split is None or not split.is_even:
         return None
     words = (word for each in split.columns if isinstance(each, Spelt) for word in each.words)

@@ -1,23 +1,31 @@
-"""Finding the table in a grid of cells: the title above it, its header, and a total below it."""
+"""Finding the table in a grid of cells: its header, and what stands above and below it."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from incomplete.errors import InputError, counted
-from incomplete.io.numbers import as_number
+from incomplete.io.numbers import as_number, narrowed
 from incomplete.io.options import FileOptions, fold
-from incomplete.io.sheet import USUAL_MARKERS, Cells, Spelt, check_size, is_blank, take, unnamed
+from incomplete.io.sheet import USUAL_MARKERS, Cells, Spelt, check_size, is_blank, unnamed
+from incomplete.kernels import Bools, Ints
 
 Row = Sequence[str]
 
 _MOST_TITLE_ROWS = 30
+_MOST_FOOTER_ROWS = 30
 _TOTAL = re.compile(r"((grand )?totals?|sum[a]?|summe|gesamt|razem|ogółem|celkem|合計):?")
+_FOOTER_LABEL = re.compile(
+    r"\W*((data )?sources?|(foot)?notes?|legend|quellen?|anmerkung(en)?|fuentes?|font[ei]s?|notas?"
+    r"|źródło|uwagi?|zdroj|poznámk[ay]|bron|источник|出典|注) ?\d? ?:"
+)
+_FOOTER_MARK = re.compile(r"[*#©†].* .*[^\W\d]|\(\d+ rows?\b")
+_NO_UNIT = re.compile(r"[-=_\u2013\u2014 ]*|\(\D.*\)|\[\D.*\]")
+_UNIT = re.compile(r"(?!\W*\d).*([^\W\d]|[%‰°$€£¥]).*")
 
 
 class Head(NamedTuple):
@@ -46,7 +54,10 @@ def find_head(grid: Sequence[Row], options: FileOptions, *, usually_named: bool 
     names = list(rows[top])
     if not any(_filled(row[len(names) :]) for row in body) and not _filled(names[width:]):
         names = (names + [""] * width)[:width]  # a separator ends only the header, or only the rows
-    return Head(names, numbers[top], numbers[top + 1], notes)
+    has_units = len(body) > 2 and len(body[0]) == len(names) and _are_units(body[0], body[1:])
+    if has_units:
+        notes.append(f"Skipped a row of units or dashes below the header: {_quote(body[0])}.")
+    return Head(names, numbers[top], numbers[top + 1 + has_units], notes)
 
 
 def _find_top(
@@ -95,22 +106,36 @@ def _possible_tops(rows: list[Row], numbers: list[int]) -> list[int]:
 
 def _looks_like_header(first: Row, body: Sequence[Row], usually: bool) -> bool:
     """Each column votes on whether its first cell is like those below it."""
-    body = body[:100]
-    votes = Counter(
-        _vote(cell.strip(), [row[at].strip() for row in body if at < len(row)])
-        for at, cell in enumerate(first[:200])
-    )
     if not body:
         return usually
+    if _are_labels(first):
+        return True
+    votes: Counter[str] = Counter()
+    for vote in _votes(first[:200], body[:100]):
+        if usually and vote == "name":
+            return True
+        votes[vote] += 1
     if not usually:
-        return votes["name"] + votes["rare"] > votes["value"] + votes["number"] or _are_labels(
-            first
-        )
+        return votes["name"] + votes["rare"] > votes["value"] + votes["number"]
     numbers = [number for number in map(as_number, first[:200]) if number is not None]
     are_steps = len(numbers) > 2 and (np.diff(numbers) > 0).all()  # wavelengths, say
-    if votes["name"] or (are_steps and votes["rare"] and not votes["value"]) or _are_labels(first):
+    if are_steps and votes["rare"] and not votes["value"]:
         return True
     return 2 * (votes["value"] + votes["number"]) <= votes.total() - votes["blank"]
+
+
+def _are_units(first: Row, body: Sequence[Row]) -> bool:
+    """Whether a row holds nothing like data: only dashes, brackets, and words above numbers."""
+    return len(first) > 1 and all(
+        vote not in ("value", "number")
+        and (_NO_UNIT.fullmatch(cell) or (vote == "name" and _UNIT.fullmatch(cell)))
+        for cell, vote in zip(map(str.strip, first), _votes(first, body), strict=True)
+    )
+
+
+def _votes(first: Row, body: Sequence[Row]) -> Iterator[str]:
+    for at, cell in enumerate(first):
+        yield _vote(cell.strip(), [row[at].strip() for row in body if at < len(row)])
 
 
 def _vote(cell: str, below: list[str]) -> str:
@@ -147,7 +172,12 @@ def _filled(row: Row) -> int:
     return sum(map(bool, map(str.strip, row)))
 
 
-def blank_rows(columns: Sequence[Cells]) -> NDArray[Any]:
+def _quote(row: Row) -> str:
+    text = " ".join(" ".join(row).split())
+    return repr(text[:40] + "..." * (len(text) > 40))
+
+
+def blank_rows(columns: Sequence[Cells]) -> Bools:
     blank = np.ones(len(columns[0]), bool)
     for cells in reversed(columns):
         if blank.any():
@@ -156,26 +186,65 @@ def blank_rows(columns: Sequence[Cells]) -> NDArray[Any]:
 
 
 def keep_data_rows(
-    columns: list[Cells], blank: NDArray[Any], names: Sequence[str], notes: list[str]
-) -> tuple[list[Cells], NDArray[Any]]:
-    """The columns without blank rows and a last row of totals, and which rows remain."""
-    rows = np.flatnonzero(~blank)
-    if blank[: rows.max(initial=0)].any():
-        notes.append(f"Skipped {counted(int(blank[: rows[-1]].sum()), 'empty row')}.")
+    columns: list[Cells], blank: Bools, names: Sequence[str]
+) -> tuple[list[Cells], Ints, list[str]]:
+    """The columns without blank rows, totals and a footer; which rows remain; and notes."""
+    rows, notes = np.flatnonzero(~blank), []
+    rows, footer = np.split(rows, [_footer_start(columns, rows)])
+    if n_blank := int(blank[: rows.max(initial=0)].sum()):
+        notes.append(f"Skipped {counted(n_blank, 'empty row')}.")
     if len(rows) > 1 and _is_total(columns, rows):
         notes.append("Skipped the last row, which holds totals.")
         rows = rows[:-1]
+    if len(footer):
+        beginning = _quote(_row(columns, footer[0]))
+        notes.append(f"Skipped {counted(len(footer), 'line')} below the table, from {beginning}.")
     if len(rows) < len(blank):
-        columns = [take(cells, rows) for cells in columns]
+        columns = [_take(cells, rows) for cells in columns]
     _check_no_second_header(columns, names)
-    return columns, rows
+    return columns, rows, notes
 
 
-def _is_total(columns: Sequence[Cells], rows: NDArray[Any]) -> bool:
+def _row(columns: Sequence[Cells], row: int) -> list[str]:
+    def text(cells: Cells) -> str:
+        if isinstance(cells, Spelt):
+            return cells.words[int(cells.codes[row])].strip()
+        return "" if np.isnan(number := cells.to_numpy()[row]) else str(number)
+
+    return list(map(text, columns))
+
+
+def _take(cells: Cells, rows: Ints) -> Cells:
+    if isinstance(cells, Spelt):
+        return cells.take(rows)
+    return pd.Series(narrowed(cells.to_numpy()[rows]), copy=False)
+
+
+def _footer_start(columns: Sequence[Cells], rows: Ints) -> int:
+    """How many of `rows` stand above the remarks that end the file, such as "Source: WHO".
+
+    A row of data may have only its first cell too, so a footer must begin with a label, a mark,
+    or a sentence that is set apart or stands below numbers.
+    """
+    start = len(rows)
+    for at in range(len(rows) - 1, max(len(rows) - 1 - _MOST_FOOTER_ROWS, 0), -1):
+        first, *others = _row(columns, rows[at])
+        if _FOOTER_LABEL.match(fold(first)) and others[-1:] == [""]:
+            start = at
+        elif any(others) or not others:
+            break
+        elif _FOOTER_MARK.match(first):
+            start = at
+        elif len(re.findall(r"[^\W\d]+", first)) > 2:
+            is_apart = rows[at] > rows[at - 1] + 1
+            if is_apart or as_number(_row(columns[:1], rows[at - 1])[0]) is not None:
+                start = at
+    return start
+
+
+def _is_total(columns: Sequence[Cells], rows: Ints) -> bool:
     """The last row says so in its only word, and one of its numbers is the sum of those above."""
-    texts = [cells for cells in columns if isinstance(cells, Spelt)]
-    last = [cells.words[cells.codes[rows[-1]]].strip() for cells in texts]
-    words = [word for word in last if word and as_number(word) is None]
+    words = [word for word in _row(columns, rows[-1]) if word and as_number(word) is None]
     if len(words) != 1 or not _TOTAL.fullmatch(fold(words[0])):
         return False
     for cells in columns:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from incomplete.kernels import Floats, Ints, kernel
-from incomplete.regions.families import heaviest_region
+from incomplete.kernels.weights import total, x_log_x
+from incomplete.regions.families import STAIRCASE, heaviest_region
 
 _ROUNDING = 1e-11
 _STEPS_AT_ONCE = 2**24  # keeps a kernel call short enough for Ctrl-C
@@ -31,7 +32,7 @@ class Search(NamedTuple):
 @kernel
 def split_gain(inside: Floats, totals: Floats, by_variance: bool) -> float:
     """The drop in squared error, or in entropy (in nats), summed over the rows."""
-    n_inside, n_rows = total_of(inside), total_of(totals)
+    n_inside, n_rows = total(inside), total(totals)
     n_outside = n_rows - n_inside
     if min(n_inside, n_outside) <= _ROUNDING * n_rows:
         return 0.0
@@ -45,24 +46,11 @@ def split_gain(inside: Floats, totals: Floats, by_variance: bool) -> float:
 
 
 @kernel
-def x_log_x(x: float) -> float:
-    return x * np.log(x) if x > 0 else 0.0
-
-
-@kernel
-def total_of(values: Floats) -> float:
-    total = 0.0
-    for value in values:
-        total += value
-    return total
-
-
-@kernel
 def class_totals(counts: Floats) -> Floats:
     totals = np.zeros(len(counts))
     for k in range(len(counts)):
         for column in range(counts.shape[1]):
-            totals[k] += total_of(counts[k, column])
+            totals[k] += total(counts[k, column])
     return totals
 
 
@@ -90,8 +78,8 @@ def _offer(
 ) -> float:
     """Keep a region in `spans` if it gains more than `best`. Returns the better gain."""
     gain = split_gain(point, totals, search.by_variance)
-    n_inside = total_of(point)
-    if gain <= best or min(n_inside, total_of(totals) - n_inside) < search.min_rows:
+    n_inside = total(point)
+    if gain <= best or min(n_inside, total(totals) - n_inside) < search.min_rows:
         return best
     for column in range(len(found)):
         spans[column, 0], spans[column, 1] = found[column, 0], found[column, 1]
@@ -147,18 +135,25 @@ def climb(counts: Floats, search: Search, best: float, spans: Ints, first: int, 
     gain for as long as that helps. It makes the starts from `first` up to `stop`, two to a class.
     """
     totals = class_totals(counts)
-    point, direction, n_rows = np.empty(len(counts)), np.empty(len(counts)), total_of(totals)
+    point, direction, n_rows = np.empty(len(counts)), np.empty(len(counts)), total(totals)
+    peaks = np.zeros((stop - first, 2))  # the gain and the rows at which each start has ended
     for start in range(first, stop):
         chosen, sign, reached = start // 2, 1 - 2 * (start % 2), 0.0
+        if sign < 0 and search.family == STAIRCASE:  # the rest of a staircase is one too
+            continue
         for k in range(len(counts)):
             direction[k] = sign * ((k == chosen) - totals[chosen] / n_rows)
         while True:
             found = probe(counts, direction, search.family, point)
             best = _offer(point, found, totals, search, best, spans)
             gain = split_gain(point, totals, search.by_variance)
-            if gain <= reached * (1 + _ROUNDING):
+            n_inside, is_known = total(point), False
+            for earlier in range(start - first):
+                is_known |= peaks[earlier, 0] == gain and peaks[earlier, 1] == n_inside
+            if is_known or gain <= reached * (1 + _ROUNDING):
                 break
-            reached, n_inside = gain, total_of(point)
+            reached = peaks[start - first, 0] = gain
+            peaks[start - first, 1] = n_inside
             for k in range(len(counts)):  # one average row on each side keeps it finite
                 prior = max(totals[k] / n_rows, _ROUNDING)
                 inside = (point[k] + prior) / (n_inside + 1)

@@ -1,6 +1,5 @@
 """C4.5, the decision tree that takes gaps as they come."""
 
-from statistics import NormalDist
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,15 +12,17 @@ from incomplete.trees.base import TreeClassifier
 from incomplete.trees.growing import DONE, DOWN, MORE_CASES, MORE_NODES, NEW_TEST, UNDECIDED, walk
 from incomplete.trees.routing import LEAF, Surrogates
 from incomplete.trees.surrogates import MOST_SURROGATES, SurrogateFinder
+from incomplete.trees.tallying import Tally
 from incomplete.trees.training import (
     CASE,
     NODE,
     SLACK,
+    Confidence,
     Sapling,
     Settings,
-    Tally,
     Training,
-    check_size,
+    as_cases,
+    check_memory,
 )
 from incomplete.trees.tree import Tree
 
@@ -130,8 +131,7 @@ def grow_c45(
     settings = Settings(
         float(min_samples_leaf),
         2**62 if max_depth is None else int(max_depth),
-        float(confidence),
-        NormalDist().inv_cdf(1 - confidence),
+        Confidence.of(confidence),
         bool(prune),
         bool(subtree_raising),
         gaps == "surrogate",
@@ -140,7 +140,7 @@ def grow_c45(
     order = np.argsort([positions[label] for label in target.labels])
     weights = target.weights / min(target.weights.mean(), 1)
     training = Training.from_table(table, weights.sum(), len(target.declared))
-    tally = Tally.for_training(training, target.n_classes)
+    tally = Tally.of(training.n_levels, target.n_classes)
     sapling = _seed(np.argsort(order)[target.codes], weights, target.n_classes, settings)
     sapling, finder = _grow(training, sapling, settings, tally)
 
@@ -161,8 +161,7 @@ def _seed(labels: Codes | Ints, weights: Floats, n_classes: int, settings: Setti
     """A root that holds every row."""
     n_rows = len(labels)
     cases = np.empty(4 * n_rows, CASE)
-    own = cases[:n_rows]
-    own["row"], own["label"], own["weight"] = np.arange(n_rows), labels, weights
+    cases[:n_rows] = as_cases(np.arange(n_rows), labels, weights)
     nodes = np.zeros(256, NODE)
     nodes["test"][0], nodes["stop"][0], nodes["top"][0] = UNDECIDED, n_rows, n_rows
     return Sapling(
@@ -186,7 +185,9 @@ def _grow(
     place, most_branches = np.array([0, DOWN, 1], np.int64), training.most_branches
     while (reason := walk(training, sapling, settings, tally, most_branches, place)) != DONE:
         if reason == MORE_NODES:
-            check_size(2 * max(sapling.nodes.nbytes, sapling.counts.nbytes), f"{place[2]:,} nodes")
+            check_memory(
+                2 * max(sapling.nodes.nbytes, sapling.counts.nbytes), f"{place[2]:,} nodes"
+            )
             by_node = ("nodes", "counts", "settled", "surrogates")
             sapling = sapling._replace(
                 **{name: _doubled(getattr(sapling, name)) for name in by_node}

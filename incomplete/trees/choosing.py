@@ -8,101 +8,77 @@ from math import log
 import numpy as np
 
 from incomplete.kernels import Codes, Floats, kernel
-from incomplete.kernels.bitset import ONE, lowest_bit
-from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
+from incomplete.kernels.weights import total, x_log_x
+from incomplete.table.gaps import N_GAP_CODES
 from incomplete.trees.routing import LEAF, NO_CUT
-from incomplete.trees.training import SLACK, Records, Tally, Training, total
+from incomplete.trees.tallying import INAPPLICABLE, Tally, add_slots, clear, count_values
+from incomplete.trees.training import SLACK, Records, Sapling, Settings, Training
 
-INAPPLICABLE = NOT_APPLICABLE + N_GAP_CODES  # the slot of the not-applicable cells
 INVALID = -1.0  # in place of a gain
+NEVER = 2**62  # in place of a depth
 LN2 = log(2)
 
 
 @kernel
 def choose_test(
-    training: Training, cases: Records, tally: Tally, weight: float, min_weight: float
+    training: Training, sapling: Sapling, settings: Settings, tally: Tally, v: int
 ) -> tuple[int, int]:
-    """The attribute and the cut for a node with these cases, or LEAF."""
+    """The attribute and the cut for node v, or LEAF.
+
+    Weights only fall on the way down, so a column that cannot fill two branches here is *spent*:
+    no node below this one counts it.
+    """
     codes, n_levels, columns, numbers, n_declared = training
+    node, weight, min_weight = sapling.nodes[v], total(sapling.counts[v]), settings.min_weight
+    cases, depth = sapling.cases[node["start"] : node["stop"]], node["depth"]
+    weights, inapplicable = tally.weights, tally.weights[INAPPLICABLE]
     gains, ratios = np.empty(len(codes)), np.empty(len(codes))
     cuts = np.empty(len(codes), np.int64)
-    sides = np.empty((2, tally.weights.shape[1]))
-    gain_sum, n_averaged = 0.0, 0
+    known, low = np.empty(len(inapplicable)), np.empty(len(inapplicable))
     for a in range(len(codes)):
-        first, stop = count_values(codes[a], cases, tally)
+        column, gains[a], cuts[a] = columns[a], INVALID, NO_CUT
+        if column["spent_at"] < depth:
+            continue
+        first, stop = count_values(codes[a], n_levels[a], cases, tally)
         slots = tally.slots[first:stop]
-        add_slots(tally.weights, slots, sides[0])
-        if columns[a]["ordered"]:
-            levels = numbers[columns[a]["first_number"] :][: n_levels[a]]
-            gain, spread, cuts[a] = _score_cuts(
-                tally.weights,
-                slots,
-                sides,
-                levels,
-                columns[a]["resolution"],
-                weight,
-                min_weight,
-                n_declared,
+        add_slots(weights, slots, known)
+        gain, spread = INVALID, 0.0
+        is_spent = total(known) + total(inapplicable) < 2 * (min_weight - 2 * SLACK)
+        if not column["ordered"]:
+            gain, spread = _score_categories(weights, slots, known, min_weight)
+            is_spent = gain == INVALID
+        elif not is_spent:
+            levels, resolution = (
+                numbers[column["first_number"] :][: n_levels[a]],
+                column["resolution"],
             )
-        else:
-            gain, spread = _score_categories(tally.weights, slots, sides[0], min_weight)
-            cuts[a] = NO_CUT
-        gains[a] = INVALID
+            gain, spread, cuts[a] = _score_cuts(
+                weights, slots, known, low, levels, resolution, weight, min_weight, n_declared
+            )
+        column["spent_at"] = depth if is_spent else NEVER
         if gain != INVALID:
-            gain, spread = _with_gaps(gain, spread, sides[0], tally.weights[INAPPLICABLE], weight)
+            gain, spread = _with_gaps(gain, spread, known, inapplicable, weight)
             gains[a] = gain / (weight * LN2)
             ratios[a] = gain / spread if spread > SLACK * LN2 else 0.0
-            if columns[a]["averaged"]:
-                gain_sum += gains[a]
-                n_averaged += 1
-        clear(tally, stop)
-    best, best_ratio = LEAF, 0.0
-    for a in range(len(codes) if n_averaged else 0):
-        if gains[a] >= gain_sum / n_averaged - 1e-3 and ratios[a] - best_ratio > SLACK:
-            best, best_ratio = a, ratios[a]
+        clear(weights, tally.slots[:stop])
+    best = _best_ratio(gains, ratios, columns)
+    if best != LEAF and not columns[best]["ordered"]:
+        columns[best]["spent_at"] = depth
     return best, NO_CUT if best == LEAF else cuts[best]
 
 
 @kernel
-def count_values(column: Codes, cases: Records, tally: Tally) -> tuple[int, int]:
-    """Weigh the cases by value and label. The known values are `tally.slots[first:stop]`."""
-    weights, marks, marked_words, slots = tally
-    for i in range(np.uint64(len(cases))):
-        # Unsigned positions spare Numba its check for negative ones, in the hottest loop here.
-        slot = np.uint64(column[np.uint64(cases[i]["row"])] + N_GAP_CODES)
-        weights[slot, np.uint64(cases[i]["label"])] += cases[i]["weight"]
-        word, mark = slot >> np.uint64(6), ONE << (slot & np.uint64(63))
-        if not marks[word] & mark:
-            marks[word] |= mark
-            marked_words[word >> np.uint64(6)] |= ONE << (word & np.uint64(63))
-    first = stop = 0
-    for group in range(len(marked_words)):
-        while marked_words[group]:
-            w = 64 * group + lowest_bit(marked_words[group])
-            marked_words[group] &= marked_words[group] - ONE
-            while marks[w]:
-                slots[stop] = 64 * w + lowest_bit(marks[w])
-                marks[w] &= marks[w] - ONE
-                first += slots[stop] < N_GAP_CODES
-                stop += 1
-    return first, stop
-
-
-@kernel
-def add_slots(weights: Floats, slots: Codes, sums: Floats) -> None:
-    for k in range(len(sums)):
-        sums[k] = 0.0
-    for slot in slots:
-        for k in range(len(sums)):
-            sums[k] += weights[slot, k]
-
-
-@kernel
-def clear(tally: Tally, stop: int) -> None:
-    weights, slots = tally.weights, tally.slots
-    for i in range(stop):
-        for k in range(weights.shape[1]):
-            weights[slots[i], k] = 0.0
+def _best_ratio(gains: Floats, ratios: Floats, columns: Records) -> int:
+    gain_sum, n_averaged = 0.0, 0
+    for a in range(len(gains)):
+        if gains[a] != INVALID and columns[a]["averaged"]:
+            gain_sum += gains[a]
+            n_averaged += 1
+    best, best_ratio = LEAF, 0.0
+    for a in range(len(gains) if n_averaged else 0):
+        if gains[a] >= gain_sum / n_averaged - 1e-3 and ratios[a] - best_ratio > SLACK:
+            best, best_ratio = a, ratios[a]
+    return best
 
 
 @kernel
@@ -144,7 +120,8 @@ def _score_categories(
 def _score_cuts(
     weights: Floats,
     slots: Codes,
-    sides: Floats,
+    known: Floats,
+    low: Floats,
     levels: Floats,
     resolution: float,
     weight: float,
@@ -152,7 +129,6 @@ def _score_cuts(
     n_declared: int,
 ) -> tuple[float, float, int]:
     """The same for the cut of most gain, less the cost of naming it; and that cut."""
-    known, low = sides[0], sides[1]
     known_weight = total(known)
     least = 0.1 * known_weight / n_declared
     least = min_weight if least < min_weight + SLACK else min(least, 25.0)
@@ -163,11 +139,13 @@ def _score_cuts(
     n_cuts, best, best_gain, best_weight, low_weight = 0, 0, 0.0, 0.0, 0.0
     for i in range(len(slots) - 1):
         for k in range(len(known)):
-            low[k] += weights[slots[i], k]
-            low_weight += weights[slots[i], k]
+            low[k] += weights[np.uint64(slots[i]), k]
+            low_weight += weights[np.uint64(slots[i]), k]
         high_weight = known_weight - low_weight
-        apart = levels[slots[i] - N_GAP_CODES] + resolution < levels[slots[i + 1] - N_GAP_CODES]
-        if not apart or min(low_weight, high_weight) <= least - SLACK:
+        if high_weight <= least - SLACK:
+            break
+        below, above = slots[i] - N_GAP_CODES, slots[i + 1] - N_GAP_CODES
+        if low_weight <= least - SLACK or levels[below] + resolution >= levels[above]:
             continue
         n_cuts += 1
         # No gain exceeds Pearson's chi-square, which takes no logarithms and rules out most cuts.
@@ -214,4 +192,5 @@ def _parting(first: float, second: float) -> float:
 
 @kernel
 def _x_log_x(x: float) -> float:
-    return x * log(x) if x >= SLACK else 0.0
+    """J48 takes a tiny weight for none, which can settle a tie between tests."""
+    return x_log_x(x) if x >= SLACK else 0.0

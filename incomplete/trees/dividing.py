@@ -4,11 +4,15 @@ The children are visited in a circle that ends at the heaviest. That one works o
 cases where they lie, so that copies are made for light branches only, however deep the tree.
 """
 
+from typing import Any
+
 import numpy as np
 
 from incomplete.kernels import kernel
+from incomplete.kernels.weights import largest, total
+from incomplete.table.gaps import NOT_APPLICABLE
 from incomplete.trees.routing import UNKNOWN, outcome, surrogate_branch
-from incomplete.trees.training import SLACK, Records, Sapling, Training, total
+from incomplete.trees.training import SLACK, Records, Sapling, Training
 
 
 @kernel
@@ -18,53 +22,37 @@ def divide(training: Training, sapling: Sapling, v: int, trial: np.bool_) -> Non
     In a `trial` the settled rows are not among the cases, but they weigh on the shares.
     """
     nodes, _, settled, surrogates, branches, cases, spare, taken, divided = sapling
-    node = nodes[v]
+    node, undivided = nodes[v], surrogates.shape[1] > 0
     first, n_children, start = node["first_child"], node["n_children"], node["start"]
-    children = nodes[first : first + n_children]
-    for b in range(n_children):
-        children[b]["own_stop"] = 0
-        children[b]["share"] = total(settled[first + b]) if trial else 0.0
+    # UNKNOWN indexes the last entry, so the loops need no test that gaps would make unpredictable.
+    places, weights = np.empty(n_children + 1, np.int64), np.empty(n_children + 1)
+    for b in range(n_children + 1):
+        places[b], weights[b] = 0, total(settled[first + b]) if trial and b < n_children else 0.0
     codes, n_levels = training.codes, training.n_levels
     column, cut, n_tested = codes[node["test"]], node["cut"], n_levels[node["test"]]
     own = cases[start : node["stop"]]
     for i in range(len(own)):
-        row = own[i]["row"]
-        branch = outcome(column[row], cut, n_tested)
-        if branch == UNKNOWN:
-            branch = surrogate_branch(codes, n_levels, surrogates, branches, v, row)
-        if branch != UNKNOWN:
-            children[branch]["own_stop"] += 1
-            children[branch]["share"] += own[i]["weight"]
-        elif not trial:
-            divided[row] = True
-        spare[i], taken[i] = own[i], branch
-    heaviest = _weights_to_shares(children, surrogates.shape[1] > 0)
-    for turn in range(n_children):
-        child = children[(heaviest + 1 + turn) % n_children]
-        size = child["own_stop"]
-        child["own_start"] = child["own_stop"] = start
-        start += size
-    node["last_child"], node["gaps"] = first + heaviest, start
-    for i in range(len(own)):
+        spare[i], taken[i] = own[i], outcome(column[np.uint64(own[i]["row"])], cut, n_tested)
+    for i in range(len(own) if undivided else 0):
         if taken[i] == UNKNOWN:
-            cases[start] = spare[i]
-            start += 1
-        else:
-            cases[children[taken[i]]["own_stop"]] = spare[i]
-            children[taken[i]]["own_stop"] += 1
-
-
-@kernel
-def _weights_to_shares(children: Records, undivided: bool) -> int:
-    """Returns the heaviest child, which gets all if rows are to stay undivided."""
-    known, heaviest = 0.0, 0
-    for b in range(len(children)):
-        known += children[b]["share"]
-        if children[b]["share"] > children[heaviest]["share"]:
-            heaviest = b
-    for b in range(len(children)):
-        children[b]["share"] = int(b == heaviest) if undivided else children[b]["share"] / known
-    return heaviest
+            row: Any = np.int64(own[i]["row"])
+            taken[i] = surrogate_branch(codes, n_levels, surrogates, branches, v, row)
+    for i in range(len(own)):
+        places[taken[i]] += 1
+        weights[taken[i]] += own[i]["weight"]
+    heaviest, known = largest(weights[:-1]), total(weights[:-1])
+    for turn in range(n_children):
+        b = (heaviest + 1 + turn) % n_children
+        child = nodes[first + b]
+        child["share"] = int(b == heaviest) if undivided else weights[b] / known
+        child["own_start"], child["own_stop"] = start, start + places[b]
+        places[b], start = start, child["own_stop"]
+    node["last_child"], node["gaps"], places[UNKNOWN] = first + heaviest, start, start
+    for i in range(len(own)):
+        cases[places[taken[i]]] = spare[i]
+        places[taken[i]] += 1
+    for i in range(start, start if trial else node["stop"]):
+        divided[cases[i]["row"]] = True
 
 
 @kernel
@@ -99,8 +87,5 @@ def take_back(training: Training, nodes: Records, cases: Records, v: int) -> Non
     child, column = nodes[node["last_child"]], training.codes[node["test"]]
     if node["gaps"] < node["stop"]:
         for i in range(child["start"], child["stop"]):
-            if (
-                outcome(column[cases[i]["row"]], node["cut"], training.n_levels[node["test"]])
-                == UNKNOWN
-            ):
-                cases[i]["weight"] /= child["share"]
+            code = column[cases[i]["row"]]
+            cases[i]["weight"] /= child["share"] if NOT_APPLICABLE < code < 0 else 1.0

@@ -3,11 +3,13 @@
 import numpy as np
 
 from incomplete.kernels import Ints, kernel
+from incomplete.kernels.weights import largest, total
 from incomplete.trees.choosing import choose_test
 from incomplete.trees.dividing import divide, next_child, take_back
-from incomplete.trees.pruning import CUT, NO_ROOM, RAISED, expected_errors, prune
+from incomplete.trees.pruning import NO_ROOM, expected_errors, prune, try_raising
 from incomplete.trees.routing import LEAF, NO_CUT, STEPS_AT_ONCE, n_known_branches
-from incomplete.trees.training import SLACK, Sapling, Settings, Tally, Training, largest, total
+from incomplete.trees.tallying import Tally
+from incomplete.trees.training import SLACK, Records, Sapling, Settings, Training
 
 UNDECIDED = -2  # in place of a test
 DOWN, UP = range(2)
@@ -25,6 +27,7 @@ def walk(
 ) -> int:
     """Walk on from `place`, which holds a node, a direction and the number of nodes in use.
 
+    Numba compiles a callee again at each level above it, so the large steps are called from here.
     Returns why it stopped: the tree is DONE, Ctrl-C gets its turn, an array is full, or the node
     has a NEW_TEST that needs surrogates.
     """
@@ -41,7 +44,10 @@ def walk(
             if node["test"] == UNDECIDED:
                 if place[2] + most_branches > len(nodes):
                     return MORE_NODES
-                place[2] += _sprout(training, sapling, settings, tally, v, place[2])
+                node["test"], node["cut"] = LEAF, NO_CUT
+                if _may_split(sapling, settings, v):
+                    node["test"], node["cut"] = choose_test(training, sapling, settings, tally, v)
+                place[2] += _sprout(training, nodes, v, place[2])
                 if settings.surrogates and node["test"] != LEAF:
                     return NEW_TEST
             if node["test"] != LEAF:
@@ -52,14 +58,12 @@ def walk(
             node["test"] = LEAF
         elif settings.prune:
             steps += (node["stop"] - node["start"]) * (place[2] - node["first_child"])  # at worst
-            verdict = prune(training, sapling, settings, v)
-            if verdict == NO_ROOM:
+            as_branch = try_raising(training, sapling, settings, v)
+            if as_branch == NO_ROOM:
                 return MORE_CASES
-            if verdict == RAISED:
+            if prune(sapling, settings, v, as_branch):
                 node["grown"], place[1] = True, DOWN
                 continue
-            if verdict == CUT:
-                node["test"] = LEAF
         if node["test"] == LEAF and not node["grown"]:
             place[2] = node["first_child"]  # every later node was below this one
         _close(sapling, settings, v)
@@ -83,19 +87,19 @@ def _weigh(sapling: Sapling, v: int) -> None:
 
 
 @kernel
-def _sprout(
-    training: Training, sapling: Sapling, settings: Settings, tally: Tally, v: int, first: int
-) -> int:
-    """Choose node v's test, put its children from `first` on, and return their number."""
-    nodes, counts = sapling.nodes, sapling.counts[v]
+def _may_split(sapling: Sapling, settings: Settings, v: int) -> bool:
+    counts, node = sapling.counts[v], sapling.nodes[v]
+    node["errors"] = total(counts) - counts[largest(counts)]
+    is_heavy = total(counts) > 2 * settings.min_weight - SLACK
+    may: bool = is_heavy and node["errors"] >= SLACK and node["depth"] < settings.max_depth
+    return may
+
+
+@kernel
+def _sprout(training: Training, nodes: Records, v: int, first: int) -> int:
+    """Put the children that node v's test needs from `first` on, and return their number."""
     node = nodes[v]
-    weight = total(counts)
-    node["errors"] = weight - counts[largest(counts)]
-    node["test"], node["cut"], node["first_child"], node["n_children"] = LEAF, NO_CUT, first, 0
-    heavy = weight > 2 * settings.min_weight - SLACK
-    if heavy and node["errors"] >= SLACK and node["depth"] < settings.max_depth:
-        cases = sapling.cases[node["start"] : node["stop"]]
-        node["test"], node["cut"] = choose_test(training, cases, tally, weight, settings.min_weight)
+    node["first_child"], node["n_children"] = first, 0
     if node["test"] == LEAF:
         return 0
     n_children: int = n_known_branches(node["cut"], training.n_levels[node["test"]])
@@ -127,7 +131,7 @@ def _close(sapling: Sapling, settings: Settings, v: int) -> None:
     node = sapling.nodes[v]
     node["grown"] = True
     if node["test"] == LEAF:
-        node["estimate"] = expected_errors(sapling.counts[v], settings)
+        node["estimate"] = expected_errors(sapling.counts[v], settings.confidence)
     for k in range(settled.shape[1]):
         settled[v, k] = 0.0
     for i in range(node["start"], node["stop"]):

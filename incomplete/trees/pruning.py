@@ -5,35 +5,29 @@ from math import sqrt
 import numpy as np
 
 from incomplete.kernels import Floats, kernel
+from incomplete.kernels.weights import largest, total
 from incomplete.trees.dividing import divide, next_child
 from incomplete.trees.routing import LEAF
-from incomplete.trees.training import SLACK, Sapling, Settings, Training, largest, total
+from incomplete.trees.training import SLACK, Confidence, Records, Sapling, Settings, Training
 
-KEPT, CUT, RAISED, NO_ROOM = range(4)
+NO_ROOM = -1.0  # in place of an estimate
 LEEWAY = 0.1 + SLACK  # the smaller tree wins unless it is expected to err this much more
 
 
 @kernel
-def prune(training: Training, sapling: Sapling, settings: Settings, v: int) -> int:
-    """Judge node v, whose children are pruned. If RAISED, it now has its heaviest child's test."""
-    nodes, counts, surrogates = sapling.nodes, sapling.counts, sapling.surrogates
+def prune(sapling: Sapling, settings: Settings, v: int, as_branch: float) -> bool:
+    """Keep node v, whose children are pruned, make it a leaf, or raise its heaviest child.
+
+    `as_branch` is from `try_raising`. Returns whether the node has taken that child's test.
+    """
+    nodes, surrogates = sapling.nodes, sapling.surrogates
     node = nodes[v]
-    as_tree, heaviest, most = 0.0, 0, 0.0
-    for child in range(node["first_child"], node["first_child"] + node["n_children"]):
-        as_tree += nodes[child]["estimate"]
-        if total(counts[child]) > most - SLACK:
-            heaviest, most = child, total(counts[child])
-    as_leaf = expected_errors(counts[v], settings)
-    as_branch = np.inf
-    if settings.raise_subtrees and nodes[heaviest]["test"] != LEAF:
-        as_branch = _try_raising(training, sapling, settings, heaviest, as_tree + LEEWAY)
-        if as_branch < 0:
-            return NO_ROOM
-    if as_leaf < min(as_tree, as_branch) + LEEWAY:
-        return CUT
-    node["estimate"] = as_tree
-    if as_branch >= as_tree + LEEWAY:
-        return KEPT
+    node["estimate"], heaviest = _survey(nodes, sapling.counts, v)
+    as_leaf = expected_errors(sapling.counts[v], settings.confidence)
+    if as_leaf < min(node["estimate"], as_branch) + LEEWAY:
+        node["test"] = LEAF
+    if node["test"] == LEAF or as_branch >= node["estimate"] + LEEWAY:
+        return False
     raised = nodes[heaviest]
     node["test"], node["cut"] = raised["test"], raised["cut"]
     node["first_child"], node["n_children"] = raised["first_child"], raised["n_children"]
@@ -42,20 +36,32 @@ def prune(training: Training, sapling: Sapling, settings: Settings, v: int) -> i
     for rank in range(surrogates.shape[1]):
         for part in range(3):
             surrogates[v, rank, part] = surrogates[heaviest, rank, part]
-    return RAISED
+    return True
 
 
 @kernel
-def expected_errors(counts: Floats, settings: Settings) -> float:
+def _survey(nodes: Records, counts: Floats, v: int) -> tuple[float, int]:
+    """The expected errors of node v's children together, and the heaviest of them."""
+    first = nodes[v]["first_child"]
+    errors, heaviest, most = 0.0, first, 0.0
+    for child in range(first, first + nodes[v]["n_children"]):
+        errors += nodes[child]["estimate"]
+        if total(counts[child]) > most - SLACK:
+            heaviest, most = child, total(counts[child])
+    return errors, heaviest
+
+
+@kernel
+def expected_errors(counts: Floats, confidence: Confidence) -> float:
     """The upper confidence limit of the errors of a leaf with these class weights."""
     weight = total(counts)
     if weight < SLACK:
         return 0.0
     errors = weight - counts[largest(counts)]
-    limit = _upper_limit(weight, max(errors, 1.0), settings.deviate)
+    limit = _upper_limit(weight, max(errors, 1.0), confidence.deviate)
     if errors >= 1:
         return limit
-    without_errors = weight * (1 - settings.confidence ** (1 / weight))
+    without_errors = weight * (1 - confidence.level ** (1 / weight))
     between: float = without_errors + errors * (limit - without_errors)
     return between
 
@@ -71,20 +77,18 @@ def _upper_limit(weight: float, errors: float, z: float) -> float:
 
 
 @kernel
-def _try_raising(
-    training: Training, sapling: Sapling, settings: Settings, root: int, enough: float
-) -> float:
-    """The expected errors of a subtree that gets all of its parent's cases, or -1 for want of room.
+def try_raising(training: Training, sapling: Sapling, settings: Settings, parent: int) -> float:
+    """The expected errors of the heaviest child's subtree, given all of the parent's cases.
 
     Its own undivided rows would land where they are, so only the other cases are sent down, and
-    a part that neither gains nor loses any keeps its estimate. The count stops past `enough`.
+    a part that neither gains nor loses any keeps its estimate. The count stops once it has lost.
     """
     nodes, settled, cases = sapling.nodes, sapling.settled, sapling.cases
-    n_rows = len(sapling.divided)
+    as_tree, root = _survey(nodes, sapling.counts, parent)
+    if not settings.raise_subtrees or nodes[root]["test"] == LEAF:
+        return np.inf
     counts = np.empty(settled.shape[1])
     errors, v = 0.0, root
-    if nodes[nodes[root]["parent"]]["top"] + n_rows > len(cases):
-        return -1.0
     _gather_unsettled(sapling, root)
     while True:
         node = nodes[v]
@@ -95,16 +99,16 @@ def _try_raising(
                 counts[k] = settled[v, k]
             for i in range(node["start"], node["stop"]):
                 counts[cases[i]["label"]] += cases[i]["weight"]
-            errors += expected_errors(counts, settings)
+            errors += expected_errors(counts, settings.confidence)
         else:
-            if node["top"] + n_rows > len(cases):
-                return -1.0
+            if node["top"] + len(sapling.divided) > len(cases):
+                return NO_ROOM
             divide(training, sapling, v, np.bool_(True))
             v = next_child(nodes, cases, node["last_child"])
             continue
         while v != root and v == nodes[nodes[v]["parent"]]["last_child"]:
             v = nodes[v]["parent"]
-        if v == root or errors > enough:
+        if v == root or errors > as_tree + LEEWAY:
             return errors
         v = next_child(nodes, cases, v)
 

@@ -2,23 +2,19 @@
 
 from collections import deque
 from collections.abc import Hashable
-from dataclasses import replace
 from math import log
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from incomplete.kernels import Bools, Floats, Ints
+from incomplete.kernels import Bools, Codes, Floats
 from incomplete.ruleset import Condition
 from incomplete.table import Table
-from incomplete.table.gaps import N_GAP_CODES
+from incomplete.trees.charting import chart
 from incomplete.trees.pruning import LEEWAY, expected_errors
-from incomplete.trees.region_lines import Line
-from incomplete.trees.region_scans import Sample
-from incomplete.trees.region_splits import NodeSearch, Split, Splitter
-from incomplete.trees.routing import LEAF, NO_CUT
-from incomplete.trees.training import Settings
+from incomplete.trees.region_splits import NodeSearch, Options, Split, Splitter
+from incomplete.trees.routing import LEAF, NO_CUT, UNKNOWN, charted_branches
+from incomplete.trees.training import Confidence, as_cases
 from incomplete.trees.tree import Tree
 
 # A test that earns less than this share of its cost is not worth growing on, only to be pruned.
@@ -28,32 +24,33 @@ CONFIDENCE = 0.25  # C4.5's own
 
 def grow_region_tree(
     table: Table,
-    outcomes: Floats,
+    outcomes: Codes | Floats,
     weights: Floats,
     target: Hashable,
     labels: tuple[Any, ...],
-    splitter: Splitter,
+    options: Options,
     max_depth: float,
     prune: bool,
 ) -> Tree:
     """`outcomes` are positions among `labels`, or a quantity if there are none."""
+    splitter = Splitter(table, options, len(labels))
     parents, sizes, values, splits = [], [], [], []
-    waiting = deque([(-1, 0, table, outcomes, weights / min(weights.mean(), 1))])
+    rows = np.arange(table.n_rows, dtype=np.int32)
+    waiting = deque([(-1, 0, rows, weights / min(weights.mean(), 1))])
     while waiting:
-        parent, depth, part, outcomes, weights = waiting.popleft()
+        parent, depth, rows, weights = waiting.popleft()
+        own, size, split = outcomes.take(rows), weights.sum(), None
+        if depth < max_depth and size >= 2 * options.min_rows and own.min() < own.max():
+            split = (_split_classes if labels else _split_quantity)(splitter, rows, own, weights)
+        if split and prune and split.gain < HOPELESS * split.cost:
+            split = None
+        for child in _divide(split.branches, table, rows, weights) if split else ():
+            waiting.append((len(parents), depth + 1, *child))
+        sums = np.bincount(own, weights, len(labels)) if labels else [(own * weights).sum()]
         parents.append(parent)
-        sizes.append(weights.sum())
-        if labels:
-            values.append(np.bincount(outcomes.astype(int), weights, len(labels)) / sizes[-1])
-        else:
-            values.append(np.array([np.average(outcomes, weights=weights)]))
-        split = None
-        if depth < max_depth and sizes[-1] >= 2 * splitter.min_rows and np.ptp(outcomes) > 0:
-            split = _best_split(part, outcomes, weights, splitter, is_quantity=not labels)
-        splits.append(None if split and prune and split.gain < HOPELESS * split.cost else split)
-        for rows, shares in _divide(splits[-1].branches, part, weights) if splits[-1] else ():
-            child = _narrowed(part.take(rows)), outcomes[rows], shares
-            waiting.append((len(parents) - 1, depth + 1, *child))
+        sizes.append(size)
+        values.append(sums / size)
+        splits.append(split)
 
     inner = np.array([split is not None for split in splits])
     tree = Tree(
@@ -73,49 +70,39 @@ def grow_region_tree(
     return tree.cut_back(_no_surer(tree)) if labels else tree
 
 
-def _best_split(
-    table: Table, outcomes: Floats, weights: Floats, splitter: Splitter, is_quantity: bool
-) -> Split | None:
-    if is_quantity:
-        share = (outcomes - outcomes.min()) / np.ptp(outcomes)
-        variance = np.average((share - np.average(share, weights=weights)) ** 2, weights=weights)
-        classes = np.repeat(np.array([0, 1], np.int32), len(share))
-        sample = Sample(classes, np.concatenate([weights * share, weights * (1 - share)]), 2)
-        # With normal errors, this turns a drop in squared error into one in log likelihood.
-        codes, nats = np.tile(table.codes, 2), 1 / (2 * float(variance))
-    else:
-        present, positions = np.unique(outcomes, return_inverse=True)
-        sample = Sample(positions.astype(np.int32), weights, len(present))
-        codes, nats = table.codes, 1.0
-    lines = [Line.of(each, codes[a], sample) for a, each in enumerate(table.attributes)]
-    split = NodeSearch(splitter, sample, is_quantity, nats).best_split(lines)
-    if split and is_quantity:  # one more mean, at Schwarz's price
-        return split._replace(cost=split.cost + log(weights.sum()) / 2)
-    return split
+def _split_classes(splitter: Splitter, rows: Codes, classes: Any, weights: Floats) -> Split | None:
+    positions = np.cumsum(np.bincount(classes) > 0) - 1  # among those that are present
+    cases = as_cases(rows, positions.take(classes), weights)
+    return NodeSearch(splitter, cases, int(positions[-1]) + 1, nats=1.0).best_split()
+
+
+def _split_quantity(splitter: Splitter, rows: Codes, values: Any, weights: Floats) -> Split | None:
+    share, size = (values - values.min()) / np.ptp(values), weights.sum()
+    variance = (share - share @ weights / size) ** 2 @ weights / size
+    cases = np.concatenate([as_cases(rows, k, weights * (share, 1 - share)[k]) for k in (0, 1)])
+    # With normal errors, this turns a drop in squared error into one in log likelihood.
+    split = NodeSearch(splitter, cases, 2, nats=1 / (2 * float(variance))).best_split()
+    # There is one more mean to pay for, at Schwarz's price.
+    return split._replace(cost=split.cost + log(size) / 2) if split else None
 
 
 def _divide(
-    branches: tuple[Condition, ...], table: Table, weights: Floats
-) -> list[tuple[Ints, Floats]]:
+    branches: tuple[Condition, ...], table: Table, rows: Codes, weights: Floats
+) -> list[tuple[Codes, Floats]]:
     """Each branch's rows and their weights. As in prediction, a row that a gap leaves in doubt
     goes down every branch, in proportion to the others."""
-    possible = np.array([branch.possible(table) for branch in branches])
-    in_doubt = possible.sum(axis=0) > 1
-    sizes = (possible & ~in_doubt) @ weights
-    shares = np.where(in_doubt, sizes[:, None] / sizes.sum(), possible) * weights
-    return [(np.flatnonzero(share), share[share > 0]) for share in shares]
-
-
-def _narrowed(table: Table) -> Table:
-    """The table without the numbers that its rows lack, so that a small node costs little."""
-    attributes, codes = list(table.attributes), table.codes.copy()
-    for a, attribute in enumerate(attributes):
-        if attribute.is_numeric and attribute.n_levels > 8 * table.n_rows:
-            gaps = np.arange(-N_GAP_CODES, 0)
-            kept, ranks = np.unique(np.append(gaps, codes[a]), return_inverse=True)
-            attributes[a] = replace(attribute, levels=attribute.levels[kept[N_GAP_CODES:]])
-            codes[a] = ranks[N_GAP_CODES:] - N_GAP_CODES
-    return Table(tuple(attributes), codes, table.index)
+    positions = {name: table.position(name) for name in branches[0].columns}
+    taken = charted_branches(chart([branches], table, positions), table.codes, rows)
+    taken -= UNKNOWN
+    sizes = np.bincount(taken, weights, 1 + len(branches))[1:]
+    children = []
+    for branch, size in enumerate(sizes):
+        by_taken = np.zeros(1 + len(branches))
+        by_taken[0], by_taken[1 + branch] = size / sizes.sum(), 1.0
+        shares = by_taken.take(taken) * weights
+        kept = (shares > 0).nonzero()[0]
+        children.append((rows.take(kept), shares.take(kept)))
+    return children
 
 
 def _unpaid(tree: Tree, profits: list[float]) -> Bools:
@@ -127,12 +114,10 @@ def _unpaid(tree: Tree, profits: list[float]) -> Bools:
 
 def _no_surer(tree: Tree) -> Bools:
     """The nodes that C4.5 would expect to err no more as leaves."""
-    settings = Settings(
-        0.0, 0, CONFIDENCE, NormalDist().inv_cdf(1 - CONFIDENCE), True, False, False
-    )
+    confidence = Confidence.of(CONFIDENCE)
     leaves, errors = np.equal(tree.tests, LEAF), np.zeros(tree.n_nodes)
     for node in range(tree.n_nodes - 1, -1, -1):
-        as_leaf = expected_errors(tree.weights[node] * tree.values[node], settings)
+        as_leaf = expected_errors(tree.weights[node] * tree.values[node], confidence)
         if leaves[node] or as_leaf < errors[node] + LEEWAY:
             leaves[node], errors[node] = True, as_leaf
         if node:

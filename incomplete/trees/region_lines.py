@@ -1,59 +1,113 @@
-"""One column at one node of a region tree: its values in order, to be cut or bucketed."""
+"""The columns at one node of a region tree: their values in order, and the best cut in each.
+
+A node's rows are *cases*, as in C4.5. A row with a quantity is two cases, one of each class.
+"""
 
 from dataclasses import dataclass
-from math import log
+from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.kernels import Codes, Floats, Ints
-from incomplete.regions.grid import bucket_starts
+from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.kernels.weights import total
+from incomplete.regions.splitting import Search, split_gain
 from incomplete.ruleset import Between, Condition, IsGap, OneOf
 from incomplete.table import Attribute
-from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
-from incomplete.trees.region_scans import Sample, level_counts
+from incomplete.table.gaps import N_GAP_CODES
+from incomplete.trees.tallying import INAPPLICABLE, Tally, clear, count_values
+from incomplete.trees.training import Records
+
+
+class Lines(NamedTuple):
+    """The values that occur, column after column. A *place* is a position in a column's run."""
+
+    offsets: Ints  # column a runs from offsets[a] to offsets[a + 1]
+    levels: Codes
+    counts: Floats  # places x classes
+    inapplicable: Floats  # columns x classes
+
+    def order_by_classes(self, a: int) -> None:
+        """Along the first principal component of the class shares. With two classes, and for a
+        quantity, the best subset of categories is then on one side of a cut."""
+        run = slice(self.offsets[a], self.offsets[a + 1])
+        counts = self.counts[run]
+        sizes = counts.sum(axis=1, keepdims=True)
+        excess = counts / sizes - counts.sum(axis=0) / sizes.sum()
+        component = np.linalg.eigh(excess.T @ (excess * sizes))[1][:, -1]
+        component *= np.sign(component[np.abs(component).round(9).argmax()])
+        order = (excess @ component).round(12).argsort(kind="stable")
+        self.levels[run], self.counts[run] = self.levels[run][order], counts[order]
+
+    def line(self, a: int, attribute: Attribute) -> "Line":
+        run = slice(self.offsets[a], self.offsets[a + 1])
+        return Line(attribute, self.levels[run], self.counts[run], self.inapplicable[a].any())
+
+
+@kernel
+def fill_lines(codes: Codes, n_levels: Ints, cases: Records, tally: Tally, lines: Lines) -> None:
+    offsets, levels, counts, inapplicable = lines
+    weights, slots = tally.weights, tally.slots
+    place = offsets[0] = 0
+    for a in range(len(codes)):
+        first, stop = count_values(codes[a], n_levels[a], cases, tally)
+        for k in range(counts.shape[1]):
+            inapplicable[a, k] = weights[INAPPLICABLE, k]
+        for i in range(first, stop):
+            levels[place] = slots[i] - N_GAP_CODES
+            for k in range(counts.shape[1]):
+                counts[place, k] = weights[slots[i], k]
+            place += 1
+        offsets[a + 1] = place
+        clear(weights, slots[:stop])
+
+
+@kernel
+def best_cuts(lines: Lines, search: Search, starts: Ints) -> Floats:
+    """The gain of each column's best cut. The first place above it, or 0, goes in `starts`."""
+    offsets, _, counts, inapplicable = lines
+    gains = np.zeros(len(starts))
+    totals, below = np.empty(counts.shape[1]), np.empty(counts.shape[1])
+    for a in range(len(starts)):
+        for k in range(len(totals)):
+            totals[k] = below[k] = 0.0
+            for place in range(offsets[a], offsets[a + 1]):
+                totals[k] += counts[place, k]
+        n_rows, starts[a] = total(totals), 0
+        for place in range(offsets[a] + 1, offsets[a + 1]):
+            n_below = squares = 0.0
+            for k in range(len(totals)):
+                below[k] += counts[place - 1, k]
+                n_below += below[k]
+            if not search.min_rows <= n_below <= n_rows - search.min_rows:
+                continue
+            # No gain exceeds Pearson's chi-square, which takes no logarithms.
+            for k in range(len(totals)):
+                if totals[k] > 0:
+                    squares += (below[k] * n_rows - totals[k] * n_below) ** 2 / totals[k]
+            if squares > gains[a] * n_below * (n_rows - n_below):
+                gain = split_gain(below, totals, search.by_variance)
+                if gain > gains[a] * (1 + 1e-9):
+                    gains[a], starts[a] = gain, place - offsets[a]
+        for k in range(len(totals)):
+            totals[k] += inapplicable[a, k]
+        gains[a] += split_gain(inapplicable[a], totals, search.by_variance)
+    return gains
 
 
 @dataclass(frozen=True)
 class Line:
+    """One of the columns, to put a test into the user's words."""
+
     attribute: Attribute
-    codes: Codes  # of each entry of the sample
-    levels: Ints  # the codes that occur, in order; a *place* is a position among them
-    counts: Floats  # places x classes
-    sizes: Floats  # of each place
-    inapplicable: Floats | None  # by class
-
-    @classmethod
-    def of(cls, attribute: Attribute, codes: Codes, sample: Sample) -> "Line":
-        counts = level_counts(codes, attribute.n_levels + N_GAP_CODES, sample)
-        sizes = counts @ np.ones(sample.n_classes)
-        levels = np.flatnonzero(sizes[: attribute.n_levels])
-        if not attribute.is_ordered and len(levels) > 2:
-            levels = levels[_order_by_classes(counts[levels])]
-        inapplicable = counts[NOT_APPLICABLE] if sizes[NOT_APPLICABLE] else None
-        return cls(attribute, codes, levels, counts.take(levels, 0), sizes[levels], inapplicable)
-
-    @property
-    def order_cost(self) -> float:
-        """Categories were put in order by their classes, which is a choice to pay for."""
-        return 0.0 if self.attribute.is_ordered else max(len(self.levels) - 2, 0) * log(2)
-
-    @property
-    def cut_cost(self) -> float:
-        """About the log of the number of cuts, or of subsets of categories."""
-        return self.order_cost + log(2 if self.order_cost else max(len(self.levels) - 1, 1))
-
-    def bucket(self, n_bins: int) -> tuple[Ints, Codes]:
-        """The places that start a bucket, and the bucket of each entry, or -1 at a gap."""
-        starts = bucket_starts(self.sizes, n_bins)
-        by_code = np.full(self.attribute.n_levels + N_GAP_CODES, -1, np.int32)
-        by_code[self.levels] = starts.searchsorted(np.arange(len(self.levels)), "right")
-        return starts, by_code.take(self.codes)
+    levels: Codes
+    counts: Floats
+    has_inapplicable: bool | np.bool_
 
     def branches(self, start: int) -> tuple[Condition, ...]:
         """Those of a cut below the place `start`, or of none if it is 0, and one for the cells
         that are not applicable, if there are any."""
         name = self.attribute.name
-        others = () if self.inapplicable is None else (IsGap(name, "not applicable"),)
+        others = (IsGap(name, "not applicable"),) if self.has_inapplicable else ()
         if start:
             return (*self._sides(start), *others)
         is_numeric = self.attribute.is_numeric
@@ -68,19 +122,9 @@ class Line:
             order, first = tuple(attribute.levels), attribute.value(self.levels[start])
             return Between(name, None, first, order=order), Between(name, first, order=order)
         # The lighter side is named, so that a category not seen here joins the heavier one.
-        is_lighter = self.sizes[:start].sum() <= self.sizes[start:].sum()
+        is_lighter = self.counts[:start].sum() <= self.counts[start:].sum()
         named = self._one_of(self.levels[:start] if is_lighter else self.levels[start:])
         return named, OneOf(name, named.values, negated=True)
 
-    def _one_of(self, levels: Ints) -> OneOf:
+    def _one_of(self, levels: Codes) -> OneOf:
         return OneOf(self.attribute.name, tuple(map(self.attribute.value, np.sort(levels))))
-
-
-def _order_by_classes(counts: Floats) -> Ints:
-    """Along the first principal component of the class shares. With two classes, and for a
-    quantity, the best subset is then on one side of a cut."""
-    sizes = counts.sum(axis=1, keepdims=True)
-    excess = counts / sizes - counts.sum(axis=0) / sizes.sum()
-    component = np.linalg.eigh(excess.T @ (excess * sizes))[1][:, -1]
-    component *= np.sign(component[np.abs(component).round(9).argmax()])
-    return np.argsort((excess @ component).round(12), kind="stable")

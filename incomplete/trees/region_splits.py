@@ -4,7 +4,6 @@ A region can follow far more noise than a cut, and the more the finer its grid. 
 their gain less a *cost*, the log of the number of tests of their kind. Both are in nats.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from math import comb, log
@@ -12,13 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.kernels import Codes, Ints
+from incomplete.kernels import Floats, Ints
 from incomplete.regions.families import RECTANGLE, RECTILINEAR_CONVEX, STAIRCASE, X_MONOTONE
 from incomplete.regions.grid import make_axis, settle
-from incomplete.regions.splitting import Search, best_split, split_gain
+from incomplete.regions.splitting import Search, best_split
 from incomplete.ruleset import Condition, InRegion
-from incomplete.trees.region_lines import Line
-from incomplete.trees.region_scans import Sample, best_cut, pixel_counts, pixel_gain, screen
+from incomplete.table import Table
+from incomplete.table.gaps import N_GAP_CODES
+from incomplete.trees.region_grids import BINS, GAP, Buckets, bucket, pixel_counts, pixel_gains
+from incomplete.trees.region_lines import Lines, best_cuts, fill_lines
+from incomplete.trees.routing import STEPS_AT_ONCE
+from incomplete.trees.tallying import Tally
+from incomplete.trees.training import Records
 
 # The shapes that each family tries beside cuts, and whether the two columns are swapped. Staircases
 # belong to both curved families, and are tried apart because there are far fewer of them.
@@ -29,7 +33,6 @@ SHAPES = {
     "x_monotone": ((STAIRCASE, False), (X_MONOTONE, False), (X_MONOTONE, True)),
     "rectilinear_convex": ((STAIRCASE, False), (RECTILINEAR_CONVEX, False)),
 }
-BINS = (2, 3, 4, 6, 8, 12, 16, 24, 32)
 SCREENING_BINS = 8
 MOST_SCREENED_COLUMNS = 50
 _ROUNDING = 1e-9
@@ -41,126 +44,155 @@ class Split(NamedTuple):
     cost: float
 
 
-class _Side(NamedTuple):
-    """A column cut into buckets."""
-
-    line: Line
-    starts: Ints
-    buckets: Codes
-
-    @property
-    def size(self) -> int:
-        return len(self.starts) + 1
-
-
 @dataclass(frozen=True)
-class Splitter:
+class Options:
     family: str
     min_rows: float
     rows_per_pixel: float
     max_pairs: int | None
 
 
-class NodeSearch:
-    """One unit of `split_gain` is `nats` nats."""
+class Splitter:
+    """What the searches at all the nodes share."""
 
-    def __init__(self, splitter: Splitter, sample: Sample, by_variance: bool, nats: float) -> None:
-        self.splitter, self.sample, self.by_variance, self.nats = (
-            splitter,
-            sample,
-            by_variance,
-            nats,
+    def __init__(self, table: Table, options: Options, n_labels: int) -> None:
+        """A quantity has no labels."""
+        self.attributes, self.codes = table.attributes, np.ascontiguousarray(table.codes)
+        self.options, self.by_variance = options, not n_labels
+        self.n_levels = np.array([each.n_levels for each in self.attributes], np.int64)
+        self.unordered = np.array([not each.is_ordered for each in self.attributes])
+        self.tally = Tally.of(self.n_levels, n_labels or 2)
+        self.room = np.full(self.n_levels.max() + N_GAP_CODES, GAP, np.uint8)
+
+    def search(self, shape: int) -> Search:
+        return Search(shape, self.by_variance, self.options.min_rows)
+
+    def lines(self, cases: Records, n_classes: int) -> Lines:
+        n_columns, n_places = len(self.codes), np.minimum(self.n_levels, len(cases)).sum()
+        lines = Lines(
+            np.empty(n_columns + 1, np.int64),
+            np.empty(n_places, np.int32),
+            np.empty((n_places, n_classes)),
+            np.empty((n_columns, n_classes)),
         )
-        self.most_pixels = sample.weights.sum() / splitter.rows_per_pixel + _ROUNDING
+        fill_lines(self.codes, self.n_levels, cases, self.tally, lines)
+        return lines
 
-    def best_split(self, lines: list[Line]) -> Split | None:
+
+class _Region(NamedTuple):
+    x: int  # among the paired columns
+    y: int
+    grid: int
+    shape: int
+    counts: Floats
+    spans: Ints
+    gain: float
+    cost: float
+
+
+class NodeSearch:
+    """The search at one node. One unit of `split_gain` is `nats` nats."""
+
+    def __init__(self, splitter: Splitter, cases: Records, n_classes: int, nats: float) -> None:
+        self.splitter, self.cases, self.nats = splitter, cases, nats
+        self.most_pixels = cases["weight"].sum() / splitter.options.rows_per_pixel + _ROUNDING
+        self.lines = splitter.lines(cases, n_classes)
+        self.n_places = self.lines.offsets[1:] - self.lines.offsets[:-1]
+        # Putting categories in order by their classes is a choice to pay for.
+        self.order_costs = splitter.unordered * np.maximum(self.n_places - 2, 0) * log(2)
+        for a in self.order_costs.nonzero()[0].tolist():
+            self.lines.order_by_classes(a)
+
+    def best_split(self) -> Split | None:
         """The test with the greatest gain less cost, if any gains."""
-        cuts = [self._cut(line) for line in lines]
-        merits = [
-            gain - line.cut_cost if gain else -np.inf
-            for line, (gain, _) in zip(lines, cuts, strict=True)
-        ]
-        ranking = np.argsort(-np.round(merits, 9), kind="stable")
-        line, (gain, start) = lines[ranking[0]], cuts[ranking[0]]
-        cut = Split(line.branches(start), gain, log(len(lines)) + line.cut_cost) if gain else None
+        options, starts = self.splitter.options, np.empty_like(self.n_places)
+        gains = self.nats * best_cuts(self.lines, self.splitter.search(RECTANGLE), starts)
+        n_cuts = np.where(self.order_costs, 2, np.maximum(self.n_places - 1, 1))
+        costs = log(len(gains)) + self.order_costs + np.log(n_cuts)
+        merits = np.where(gains > _ROUNDING, gains - costs, -np.inf)
+        ranking = (-merits.round(9)).argsort(kind="stable")
+        a = ranking[0]
 
         # A region has no branch for not-applicable cells, so a cut must set them apart first.
-        usable = [a for a in ranking if len(lines[a].levels) > 1 and lines[a].inapplicable is None]
-        if self.splitter.family == "cut" or len(usable) < 2 or self.most_pixels < 4:
-            return cut
-        paired = usable[: MOST_SCREENED_COLUMNS if self.splitter.max_pairs else None]
-        to_beat = cut.gain - cut.cost if cut else -np.inf
-        pair_cost = log(comb(len(usable), 2))
-        return self._best_region([lines[a] for a in sorted(paired)], pair_cost, to_beat) or cut
+        usable = ranking[((self.n_places > 1) & ~self.lines.inapplicable.any(axis=1))[ranking]]
+        if options.family != "cut" and len(usable) > 1 and self.most_pixels >= 4:
+            paired = np.sort(usable[: MOST_SCREENED_COLUMNS if options.max_pairs else None])
+            if region := self._best_region(paired, log(comb(len(usable), 2)), float(merits[a])):
+                return region
+        if gains[a] <= _ROUNDING:
+            return None
+        line = self.lines.line(a, self.splitter.attributes[a])
+        return Split(line.branches(starts[a]), gains[a], costs[a])
 
-    def _search(self, shape: int) -> Search:
-        return Search(shape, self.by_variance, self.splitter.min_rows)
+    def _best_region(self, paired: Ints, pair_cost: float, to_beat: float) -> Split | None:
+        splitter, order_costs = self.splitter, self.order_costs[paired]
+        buckets, firsts = bucket(paired, splitter.codes, self.cases, self.lines, splitter.room)
+        n_places, winner = self.n_places[paired].tolist(), None
+        for a, b in self._promising_pairs(buckets, order_costs):
+            grids = _grids(n_places[a], n_places[b], self.most_pixels)
+            cost = pair_cost + float(order_costs[a] + order_costs[b])
+            if found := self._best_of_pair(buckets.condensed(a, b), a, b, grids, cost, to_beat):
+                winner, to_beat = found, found.gain - found.cost
+        if winner is None:
+            return None
+        axes = []
+        for c in (winner.x, winner.y):
+            line = self.lines.line(paired[c], splitter.attributes[paired[c]])
+            starts = firsts[c, winner.grid, 1 : buckets.maps[c, winner.grid, GAP]]
+            axes.append(make_axis(line.attribute, line.levels, starts))
+        spans = settle(winner.spans, winner.counts.any(axis=0), winner.shape)
+        inside = InRegion.on_grid(axes[0], axes[1], spans)
+        return Split((inside, replace(inside, negated=True)), winner.gain, winner.cost)
 
-    def _cut(self, line: Line) -> tuple[float, int]:
-        gain, start = best_cut(line.counts, self._search(RECTANGLE))
-        if line.inapplicable is not None:
-            totals = line.inapplicable + line.counts.sum(axis=0)
-            gain += split_gain(line.inapplicable, totals, self.by_variance)
-        return (gain * self.nats if gain * self.nats > _ROUNDING else 0.0), start
-
-    def _best_region(self, lines: list[Line], pair_cost: float, to_beat: float) -> Split | None:
-        winner = None
-        for first, second in self._grids(lines):
-            counts = pixel_counts(
-                first.buckets, second.buckets, first.size, second.size, self.sample
-            )
-            ceiling, _ = pixel_gain(counts, self.by_variance)
-            grid_cost = pair_cost + first.line.order_cost + second.line.order_cost
-            for shape, swapped in SHAPES[self.splitter.family]:
-                x, y = (second, first) if swapped else (first, second)
-                cost = grid_cost + log_size(shape, x.size, y.size)
+    def _best_of_pair(
+        self, buckets: Buckets, a: int, b: int, grids: list[int], pair_cost: float, to_beat: float
+    ) -> _Region | None:
+        """The best region on ever finer grids, if its gain less cost is more than `to_beat`."""
+        splitter, winner = self.splitter, None
+        tasks = np.array([(a, b, grid) for grid in grids], np.int64).reshape(-1, 3)
+        ceilings = pixel_gains(*buckets, tasks, splitter.by_variance, 0.0).tolist()
+        sizes = {c: buckets.maps[c, :, GAP].tolist() for c in (a, b)}
+        for grid, ceiling in zip(grids, ceilings, strict=True):
+            for shape, swapped in SHAPES[splitter.options.family]:
+                x, y = (b, a) if swapped else (a, b)
+                cost = pair_cost + log_size(shape, sizes[x][grid], sizes[y][grid])
                 needed = (max(to_beat + cost, 0.0) + 1e-6) / self.nats
                 if ceiling <= needed:
                     continue
-                facing = counts.transpose(0, 2, 1).copy() if swapped else counts
-                spans = np.zeros((x.size, 2), np.int64)
-                if (gain := best_split(facing, self._search(shape), needed, spans)) > needed:
-                    to_beat = gain * self.nats - cost
-                    winner = x, y, shape, facing, spans, cost
-        if winner is None:
-            return None
-        x, y, shape, counts, spans, cost = winner
-        x_axis, y_axis = (make_axis(s.line.attribute, s.line.levels, s.starts) for s in (x, y))
-        inside = InRegion.on_grid(x_axis, y_axis, settle(spans, counts.sum(axis=0) > 0, shape))
-        return Split((inside, replace(inside, negated=True)), to_beat + cost, cost)
+                counts = pixel_counts(*buckets, x, y, grid)
+                spans = np.zeros((sizes[x][grid], 2), np.int64)
+                if (gain := best_split(counts, splitter.search(shape), needed, spans)) > needed:
+                    winner = _Region(x, y, grid, shape, counts, spans, gain * self.nats, cost)
+                    to_beat = winner.gain - cost
+        return winner
 
-    def _grids(self, lines: list[Line]) -> Iterator[tuple[_Side, _Side]]:
-        """Ever finer grids of the promising pairs, while their pixels have enough rows."""
-
-        @cache
-        def side(a: int, n_bins: int) -> _Side:
-            return _Side(lines[a], *lines[a].bucket(n_bins))
-
-        coarse = max(n for n in BINS if n <= SCREENING_BINS and n * n <= self.most_pixels)
-        pairs = self._promising_pairs([side(a, coarse) for a in range(len(lines))])
-        pixels_so_far = dict.fromkeys(pairs, 0)
-        for n_bins in BINS:
-            for a, b in pairs:
-                pixels = min(len(lines[a].levels), n_bins) * min(len(lines[b].levels), n_bins)
-                if pixels_so_far[a, b] < pixels <= self.most_pixels:
-                    pixels_so_far[a, b] = pixels
-                    yield side(a, n_bins), side(b, n_bins)
-
-    def _promising_pairs(self, sides: list[_Side]) -> list[tuple[int, int]]:
+    def _promising_pairs(self, buckets: Buckets, order_costs: Floats) -> list[list[int]]:
         """The pairs whose pixels tell most beyond what they would by chance, the best first."""
-        buckets, sizes = np.array([s.buckets for s in sides]), np.array([s.size for s in sides])
-        chance = (self.sample.n_classes - 1) / 2 / self.nats
-        promise = self.nats * np.concatenate(
-            [
-                screen(buckets, sizes, a, self.sample, self.by_variance, chance)
-                for a in range(len(sides))
-            ]
-        )
-        later, earlier = np.tril_indices(len(sides), -1)
-        order_costs = np.array([s.line.order_cost for s in sides])
-        promise -= order_costs[later] + order_costs[earlier]
-        chosen = np.argsort(-promise.round(6), kind="stable")[: self.splitter.max_pairs]
-        return list(zip(earlier[chosen].tolist(), later[chosen].tolist(), strict=True))
+        coarse = sum(n <= SCREENING_BINS and n * n <= self.most_pixels for n in BINS) - 1
+        later, earlier = np.tri(len(order_costs), k=-1, dtype=np.bool_).nonzero()
+        tasks = np.column_stack([earlier, later, np.full(len(later), coarse)])
+        chance = (buckets.n_classes - 1) / 2 / self.nats
+        step = 1 + STEPS_AT_ONCE // (len(self.cases) + 500 * buckets.n_classes)
+        gains = [
+            pixel_gains(*buckets, tasks[first : first + step], self.splitter.by_variance, chance)
+            for first in range(0, len(tasks), step)
+        ]
+        promise = self.nats * np.concatenate(gains) - (order_costs[later] + order_costs[earlier])
+        chosen = (-promise.round(6)).argsort(kind="stable")[: self.splitter.options.max_pairs]
+        pairs: list[list[int]] = tasks[chosen, :2].tolist()
+        return pairs
+
+
+def _grids(width: int, height: int, most_pixels: float) -> list[int]:
+    """Those of two columns with so many values, while they grow finer and have enough rows."""
+    grids, coarser = [], 0
+    for grid, n_bins in enumerate(BINS):
+        pixels = min(width, n_bins) * min(height, n_bins)
+        if not coarser < pixels <= most_pixels:
+            break
+        grids.append(grid)
+        coarser = pixels
+    return grids
 
 
 @cache

@@ -4,17 +4,16 @@ from collections.abc import Hashable
 from math import inf
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import RegressorMixin
 
 from incomplete.errors import InputError, check_choice, check_number
-from incomplete.kernels import Floats
+from incomplete.kernels import Codes, Floats
 from incomplete.table import Table, Target, as_frame, encode
 from incomplete.table.encoding import encode_column
 from incomplete.table.target import as_series, as_weights, labelled_rows, warn_of_another_order
 from incomplete.trees.base import TreeClassifier, TreeEstimator
 from incomplete.trees.region_growing import grow_region_tree
-from incomplete.trees.region_splits import SHAPES, Splitter
+from incomplete.trees.region_splits import SHAPES, Options
 
 
 class _RegionTree(TreeEstimator):
@@ -38,7 +37,7 @@ class _RegionTree(TreeEstimator):
     def _grow(
         self,
         table: Table,
-        outcomes: Floats,
+        outcomes: Codes | Floats,
         weights: Floats,
         name: Hashable,
         labels: tuple[Any, ...],
@@ -51,10 +50,10 @@ class _RegionTree(TreeEstimator):
         if self.max_pairs is not None:
             check_number("max_pairs", self.max_pairs, 1, whole=True)
         min_rows = self.min_samples_leaf - 1e-9  # sums of divided rows are not exact
-        splitter = Splitter(self.family, min_rows, self.rows_per_pixel, self.max_pairs)
+        options = Options(self.family, min_rows, self.rows_per_pixel, self.max_pairs)
         max_depth = inf if self.max_depth is None else self.max_depth
         self.tree_ = grow_region_tree(
-            table, outcomes, weights, name, labels, splitter, max_depth, self.prune
+            table, outcomes, weights, name, labels, options, max_depth, self.prune
         )
         return self
 
@@ -112,8 +111,7 @@ class RegionTreeClassifier(_RegionTree, TreeClassifier):
 
     def _fit_table(self, table: Table, target: Target) -> Self:
         self.attributes_, self.classes_ = table.attributes, target.classes
-        outcomes = target.codes.astype(np.float64)
-        return self._grow(table, outcomes, target.weights, target.name, tuple(target.labels))
+        return self._grow(table, target.codes, target.weights, target.name, tuple(target.labels))
 
 
 class RegionTreeRegressor(RegressorMixin, _RegionTree):

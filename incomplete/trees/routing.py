@@ -1,6 +1,6 @@
 """Which branch a row takes, and what becomes of a row whose tested value is missing."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,11 +56,10 @@ def n_known_branches(cut: int, n_levels: int) -> int:
 @kernel
 def outcome(code: int, cut: int, n_levels: int) -> int:
     """The branch of a test for one cell. Not-applicable cells have their own, after the others."""
-    if code >= 0:
-        return code if cut == NO_CUT else int(code > cut)
-    if code == NOT_APPLICABLE:
-        return n_known_branches(cut, n_levels)
-    return NOWHERE if code == UNSEEN else UNKNOWN
+    at_gap = NOWHERE if code == UNSEEN else UNKNOWN
+    at_gap = n_known_branches(cut, n_levels) if code == NOT_APPLICABLE else at_gap
+    known = code if cut == NO_CUT else int(code > cut)
+    return known if code >= 0 else at_gap
 
 
 @kernel
@@ -80,8 +79,21 @@ def surrogate_branch(
     return UNKNOWN
 
 
+class Charts(NamedTuple):
+    """Tests that are lists of conditions, in one table's codes.
+
+    Each has two *sides*, which are step functions of a column's codes. Their sum is a position in
+    `branches`.
+    """
+
+    sides: Ints  # tests x 2 x (the row of codes that it reads, its first step, one past its last)
+    edges: Ints  # the lowest code of each step
+    steps: Ints
+    branches: Ints
+
+
 class Paths(NamedTuple):
-    """A tree as `descend` reads it. Tests are rows of the codes that it is given."""
+    """A tree as `descend` reads it. A test is a row of codes or, after those, a chart."""
 
     children: Ints  # those of node v run from children[v] to children[v + 1]
     tests: Codes
@@ -94,16 +106,18 @@ class Paths(NamedTuple):
 
 
 @kernel
-def descend(paths: Paths, codes: Codes, row: int, values: Floats, ends: Ints) -> int:
+def descend(
+    paths: Paths, charts: Charts, codes: Codes, row: int, values: Floats, ends: Ints
+) -> int:
     """Add up the values of the nodes where each row ends, weighted by its chance to get there.
 
     Starts at `row`, and returns the row to go on from.
     """
     children, tests, cuts, shares, node_values, n_levels, surrogates, branches = paths
-    waiting = np.empty(len(tests), np.int64)
-    chances = np.empty(len(tests))
-    steps = 0
-    while row < len(ends) and steps < STEPS_AT_ONCE:
+    sides, edges, steps, charted = charts
+    waiting, chances = np.empty(len(tests), np.int64), np.empty(len(tests))
+    work = 0
+    while row < len(ends) and work < STEPS_AT_ONCE:
         waiting[0], chances[0], top = 0, 1.0, 1
         n_ends = 0
         while top:
@@ -111,10 +125,13 @@ def descend(paths: Paths, codes: Codes, row: int, values: Floats, ends: Ints) ->
             node, chance = waiting[top], chances[top]
             branch = NOWHERE
             while tests[node] != LEAF:
-                steps += 1
+                work += 1
                 a = tests[node]
-                branch = outcome(codes[a, row], cuts[node], n_levels[a])
-                if branch == UNKNOWN:
+                if a < len(n_levels):
+                    branch = outcome(codes[a, row], cuts[node], n_levels[a])
+                else:
+                    branch = charted[_place(sides, edges, steps, a - len(n_levels), codes, row)]
+                if len(surrogates) and branch == UNKNOWN:
                     branch = surrogate_branch(codes, n_levels, surrogates, branches, node, row)
                 if branch == UNKNOWN or children[node] + branch >= children[node + 1]:
                     break
@@ -127,8 +144,31 @@ def descend(paths: Paths, codes: Codes, row: int, values: Floats, ends: Ints) ->
             else:
                 for k in range(values.shape[1]):
                     values[row, k] += chance * node_values[node, k]
-                steps += values.shape[1]
+                work += values.shape[1]
                 n_ends += 1
                 ends[row] = node if n_ends == 1 else -1
         row += 1
     return row
+
+
+@kernel
+def charted_branches(charts: Charts, codes: Codes, rows: Codes) -> Ints:
+    """The branch that each of the rows takes at the first chart."""
+    sides, edges, steps, branches = charts
+    taken = np.empty(len(rows), np.int64)
+    for i in range(len(rows)):
+        taken[i] = branches[_place(sides, edges, steps, np.int64(0), codes, np.int64(rows[i]))]
+    return taken
+
+
+@kernel
+def _place(sides: Ints, edges: Ints, steps: Ints, chart: Any, codes: Codes, row: Any) -> int:
+    place = 0
+    for side in range(2):
+        code, step = codes[sides[chart, side, 0], row], sides[chart, side, 1]
+        n_left = sides[chart, side, 2] - step
+        while n_left > 1:
+            step += (n_left >> 1) * (edges[step + (n_left >> 1)] <= code)
+            n_left -= n_left >> 1
+        place += steps[step]
+    return place

@@ -3,10 +3,12 @@
 import numpy as np
 
 from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.kernels.weights import largest
 from incomplete.table.gaps import N_GAP_CODES
-from incomplete.trees.choosing import INAPPLICABLE, add_slots, clear, count_values, threshold
+from incomplete.trees.choosing import threshold
 from incomplete.trees.routing import NO_CUT, UNKNOWN, Surrogates, n_known_branches, outcome
-from incomplete.trees.training import SLACK, Records, Sapling, Tally, Training, largest
+from incomplete.trees.tallying import INAPPLICABLE, Tally, add_slots, clear, count_values
+from incomplete.trees.training import SLACK, Records, Sapling, Training
 
 MOST_SURROGATES = 5
 MOST_BRANCHES = 16  # a surrogate leads to the heaviest of a node's branches only
@@ -18,7 +20,7 @@ class SurrogateFinder:
     def __init__(self, training: Training) -> None:
         self.training = training
         self.width = min(training.most_branches, MOST_BRANCHES)
-        self.tally = Tally.for_training(training, self.width + 1)  # one for all lighter branches
+        self.tally = Tally.of(training.n_levels, self.width + 1)  # one for all lighter branches
         self.sizes = np.where(training.columns["ordered"], 2, training.n_levels) + 1
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.n_kept = 0
@@ -87,7 +89,7 @@ def _mimic(
     weights = tally.weights
     agreeing = np.empty(len(codes))
     for a in range(len(codes)):
-        first, stop = count_values(codes[a], cases, tally)
+        first, stop = count_values(codes[a], n_levels[a], cases, tally)
         slots, own = tally.slots[first:stop], leads[starts[a] :]
         cuts[a], agreeing[a] = NO_CUT, 0.0
         if columns[a]["ordered"]:
@@ -99,7 +101,7 @@ def _mimic(
             for slot in slots:
                 agreeing[a] += _lead(weights[slot], own, slot - N_GAP_CODES)
         agreeing[a] += _lead(weights[INAPPLICABLE], own, n_known_branches(cuts[a], n_levels[a]))
-        clear(tally, stop)
+        clear(weights, tally.slots[:stop])
     return agreeing
 
 

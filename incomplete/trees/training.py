@@ -1,15 +1,15 @@
 """What C4.5 works on while it grows a tree: the training table, the cases and the nodes."""
 
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from incomplete.errors import LimitError
-from incomplete.kernels import Bits, Bools, Codes, Floats, kernel
-from incomplete.kernels.bitset import n_words
+from incomplete.kernels import Bools, Codes, Floats, Ints
 from incomplete.table import Attribute, Table
-from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
+from incomplete.table.gaps import NOT_APPLICABLE
 
 Records = NDArray[Any]
 
@@ -23,6 +23,7 @@ COLUMN = np.dtype(
     [
         ("first_number", np.int64),  # where its levels begin in `Training.numbers`
         ("resolution", np.float64),  # no cut parts two values that are this close
+        ("spent_at", np.int64),  # the depth below which it can part nothing, on the walk's path
         ("ordered", np.bool_),
         ("averaged", np.bool_),  # whether its gain counts towards the average
         ("inapplicable", np.bool_),  # whether it has not-applicable cells
@@ -54,11 +55,19 @@ NODE = np.dtype(
 )
 
 
+class Confidence(NamedTuple):
+    level: float
+    deviate: float  # the normal quantile of 1 - level
+
+    @classmethod
+    def of(cls, level: float) -> "Confidence":
+        return cls(float(level), NormalDist().inv_cdf(1 - level))
+
+
 class Settings(NamedTuple):
     min_weight: float
     max_depth: int
-    confidence: float
-    deviate: float  # the normal quantile of 1 - confidence
+    confidence: Confidence
     prune: bool
     raise_subtrees: bool
     surrogates: bool
@@ -66,7 +75,7 @@ class Settings(NamedTuple):
 
 class Training(NamedTuple):
     codes: Codes
-    n_levels: NDArray[np.int64]
+    n_levels: Ints
     columns: Records
     numbers: Floats  # the levels of every column, end to end
     n_declared: int  # classes, seen or not
@@ -91,26 +100,6 @@ class Training(NamedTuple):
         return int(self.n_levels[~self.columns["ordered"]].max(initial=2)) + 1
 
 
-class Tally(NamedTuple):
-    """Room to weigh one column's cases by value and label. It is all zero between uses."""
-
-    weights: Floats  # slots x labels; a code's slot is N_GAP_CODES above it
-    marks: Bits  # the slots in use
-    marked_words: Bits  # the words of `marks` in use, so that small nodes skip the rest
-    slots: Codes  # the slots in use, rising
-
-    @classmethod
-    def for_training(cls, training: Training, n_labels: int) -> "Tally":
-        n_slots = int(training.n_levels.max(initial=0)) + N_GAP_CODES
-        check_size(8 * n_slots * n_labels, f"{n_labels:,} classes against {n_slots:,} values")
-        return cls(
-            np.zeros((n_slots, n_labels)),
-            np.zeros(n_words(n_slots), np.uint64),
-            np.zeros(n_words(n_words(n_slots)), np.uint64),
-            np.zeros(n_slots, np.int32),
-        )
-
-
 class Sapling(NamedTuple):
     """A tree that is still growing. A node's children follow one another, after it."""
 
@@ -125,30 +114,18 @@ class Sapling(NamedTuple):
     divided: Bools  # the rows that have met a test that they had no branch of
 
 
-def check_size(n_bytes: int, what: str) -> None:
+def as_cases(rows: ArrayLike, labels: ArrayLike, weights: Floats) -> Records:
+    cases = np.empty(len(weights), CASE)
+    cases["row"], cases["label"], cases["weight"] = rows, labels, weights
+    return cases
+
+
+def check_memory(n_bytes: int, what: str) -> None:
     if n_bytes > MOST_BYTES:
         raise LimitError(
             f"A tree with {what} needs over {MOST_BYTES >> 30} GB. Check the target, leave out "
             "columns with very many categories, or raise min_samples_leaf."
         )
-
-
-@kernel
-def total(weights: Floats) -> float:
-    weight = 0.0
-    for k in range(len(weights)):
-        weight += weights[k]
-    return weight
-
-
-@kernel
-def largest(weights: Floats) -> int:
-    """The position of the first of the largest."""
-    best = 0
-    for k in range(len(weights)):
-        if weights[k] > weights[best]:
-            best = k
-    return best
 
 
 def _resolution(attribute: Attribute) -> float:

@@ -11,14 +11,12 @@ import pandas as pd
 from incomplete.errors import InputError
 from incomplete.kernels import Bools, Codes, Floats, Ints
 from incomplete.ruleset import Condition, RuleSet
-from incomplete.ruleset.matching import row_chunks
 from incomplete.table import Attribute, Table
-from incomplete.table.gaps import MISSING
 from incomplete.trees import wording
+from incomplete.trees.charting import can_chart, chart
 from incomplete.trees.routing import (
     LEAF,
     NO_CUT,
-    UNSEEN,
     Paths,
     Surrogates,
     descend,
@@ -38,8 +36,9 @@ class Tree:
     `tests[v]` is -1 at a leaf. Below `len(attributes)` it is the attribute that node v reads: the
     node has a branch for each level or, if `cuts[v]` is a level's code, one for the values up to
     that level and one for those above. One more branch may follow, for not-applicable cells.
-    From `len(attributes)` on, it counts through `conditions`, which gives one condition a branch;
-    these exclude one another, and a row's value is missing if it could pass more than one.
+    From `len(attributes)` on, it counts through `conditions`, which gives one condition a branch:
+    tests of one column, or regions of one grid. These exclude one another, and a row's value is
+    missing if it could pass more than one.
 
     A row whose tested value is missing goes down every branch, in proportion to their `weights`.
     If the tree has `surrogates` it follows those instead, or else the heaviest branch. A row that
@@ -111,15 +110,17 @@ class Tree:
         """
         values = np.zeros((table.n_rows, self.values.shape[1]))
         ends = np.zeros(table.n_rows, np.int64)
-        read, paths = self._paths
-        for rows in row_chunks(table.n_rows, len(read)):
-            part = table if rows == slice(0, table.n_rows) else table.take(rows)
-            codes = np.empty((len(read), part.n_rows), np.int32)
-            for position, test in enumerate(read):
-                codes[position] = self._read(test, part)
-            row = 0
-            while row < part.n_rows:
-                row = descend(paths, codes, row, values[rows], ends[rows])
+        tested, listed, paths = self._paths
+        names = dict.fromkeys(name for each in listed for name in each[0].columns)
+        charts = chart(listed, table, {name: len(tested) + i for i, name in enumerate(names)})
+        columns = [(*table.column(trained.name), trained) for trained in tested]
+        codes = np.empty((len(tested) + len(names), table.n_rows), np.int32)
+        for position, (attribute, own, trained) in enumerate(columns):
+            codes[position] = training_codes(own, attribute, trained)
+        codes[len(tested) :] = table.codes[[table.position(name) for name in names]]
+        row = 0
+        while row < table.n_rows:
+            row = descend(paths, charts, codes, row, values, ends)
         return values, ends
 
     def cut_back(self, leaves: Bools) -> "Tree":
@@ -162,39 +163,34 @@ class Tree:
     def __repr__(self) -> str:
         return self.to_text(MOST_PRINTED)
 
-    def _read(self, test: int, table: Table) -> Codes:
-        if test < len(self.attributes):
-            trained = self.attributes[test]
-            attribute, codes = table.column(trained.name)
-            return training_codes(codes, attribute, trained)
-        codes = np.full(table.n_rows, UNSEEN, np.int32)
-        for branch, condition in enumerate(self.conditions[test - len(self.attributes)]):
-            possible = condition.possible(table)
-            codes[possible] = np.where(codes[possible] == UNSEEN, branch, MISSING)
-        return codes
-
     @cached_property
     def _n_levels(self) -> Ints:
         sizes = [each.n_levels for each in self.attributes] + list(map(len, self.conditions))
         return np.array(sizes, np.int64)
 
     @cached_property
-    def _paths(self) -> tuple[list[int], Paths]:
-        """The tests that prediction reads, and the tree in terms of their positions."""
-        surrogates = self.surrogates.tests.copy()
+    def _paths(self) -> tuple[list[Attribute], list[tuple[Condition, ...]], Paths]:
+        """The attributes and conditions that prediction reads, and the tree by their positions."""
+        surrogates, n_attributes = self.surrogates.tests.copy(), len(self.attributes)
         read = np.setdiff1d(np.append(self.tests, surrogates[..., 0]), [LEAF])
         positions = np.full(len(self._n_levels) + 1, LEAF, np.int32)
         positions[read] = np.arange(len(read))
         surrogates[..., 0] = positions[surrogates[..., 0]]
-        return read.tolist(), Paths(
-            self.children,
-            positions[self.tests],
-            self.cuts,
-            self._shares(),
-            self.values,
-            self._n_levels[read],
-            surrogates,
-            self.surrogates.branches,
+        tested = read[read < n_attributes]
+        listed = [self.conditions[test - n_attributes] for test in read[len(tested) :]]
+        return (
+            [self.attributes[a] for a in tested],
+            listed,
+            Paths(
+                self.children,
+                positions[self.tests],
+                self.cuts,
+                self._shares(),
+                self.values,
+                self._n_levels[tested],
+                surrogates,
+                self.surrogates.branches,
+            ),
         )
 
     def _shares(self) -> Floats:
@@ -223,6 +219,7 @@ class Tree:
 
     def _check_tests(self) -> None:
         _require((self.tests >= LEAF) & (self.tests < len(self._n_levels)), "tests")
+        _require(all(map(can_chart, self.conditions)), "conditions")
         inner = self.tests != LEAF
         n_branches = np.diff(self.children)
         _require(n_branches[~inner] == 0, "leaves")

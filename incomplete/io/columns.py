@@ -23,13 +23,14 @@ _BOUNDS = set("<>≤≥")  # as in <0.5, which is a measurement however many suc
 _FEW = 10  # so many distinct numbers may be the codes of categories
 _DATE_NAME = re.compile(r"(?i:(\b|_)((birth)?date|datum|dob|born|fecha|data)(\b|_))|[a-z]Date")
 _DAY_ZERO = pd.Timestamp("1899-12-30")  # of spreadsheets
-_LIKELY_DAYS = 3_000, 60_000  # from then: 1908 to 2064
+_LIFETIME_DAYS = 3_000, 60_000  # from then: 1908 to 2064
+_RECENT_DAYS = 36_526, 49_674  # 2000 to 2035
 
 
 def read_column(column: Column, sheet: Sheet, wish: Wish) -> Reading:
     reading = _read(column, sheet, wish)
-    if reading.kind == "numeric" and not wish.kind and _DATE_NAME.search(column.name):
-        _remark_on_serial_dates(reading)
+    if reading.kind == "numeric" and not wish.kind:
+        _remark_on_serial_dates(column.name, reading)
     return reading
 
 
@@ -52,14 +53,19 @@ def _read(column: Column, sheet: Sheet, wish: Wish) -> Reading:
     return reading or as_text(words)
 
 
-def _remark_on_serial_dates(reading: Reading) -> None:
-    """Only the column's name hints at these, so they stay numbers, which keep the dates' order."""
-    known = np.asarray(reading.values)[~reading.gaps]
-    earliest, latest = _LIKELY_DAYS
-    if known.dtype.kind in "iuf" and len(known) and earliest < known.min() <= known.max() < latest:
-        date = (_DAY_ZERO + pd.Timedelta(days=int(known[0]))).date()
+def _remark_on_serial_dates(name: str, reading: Reading) -> None:
+    """Nothing proves that numbers are dates, so they stay numbers, which keep the dates' order."""
+    is_named, values = _DATE_NAME.search(name), np.asarray(reading.values)
+    earliest, latest = _LIFETIME_DAYS if is_named else _RECENT_DAYS
+    first = values[reading.gaps.argmin()]
+    if values.dtype.kind not in "iuf" or not earliest <= first <= latest:
+        return
+    days = values[~reading.gaps]
+    are_plausible = is_named or (len(days) >= _FEW and not (days % 1).any())
+    if are_plausible and earliest <= days.min() and days.max() <= latest:
+        date = (_DAY_ZERO + pd.Timedelta(days=int(first))).date()
         heading = "Read as numbers, but may be dates that a spreadsheet saved as counts of days"
-        reading.remarks[heading] = f"{show(float(known[0]))} would be {date}"
+        reading.remarks[heading] = f"{show(float(first))} would be {date}"
 
 
 def _declared_kind(column: Column, wish: Wish) -> str | None:

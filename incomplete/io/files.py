@@ -66,7 +66,10 @@ class File:
         return InputError(f"{self.name} is {what}, which cannot be read. Save the table as CSV.")
 
     def text(self, encoding: str | None) -> Text:
-        encoding, *rivals = [encoding] if encoding else self._likely_encodings()
+        ranking = [encoding] if encoding else likely_encodings(self.data)
+        if not ranking:
+            raise InputError(f"{self.name} is of no known format. If it is text, give --encoding.")
+        encoding, *rivals = ranking
         encoding = "utf-8" if encoding == "ascii" else encoding.lower()
         utf8, mark = self.data, ""
         if not (encoding == "utf-8" and utf8.isascii()):
@@ -77,18 +80,6 @@ class File:
         is_guess = rivals and not encoding.startswith("utf")
         return Text(utf8, encoding, mark, _doubts(self.data, encoding, rivals) if is_guess else ())
 
-    def _likely_encodings(self) -> list[str]:
-        # The whole file decides. With its exact size as the limit, chardet would copy it twice.
-        ranking = chardet.detect_all(
-            self.data,
-            ignore_threshold=True,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            max_bytes=sys.maxsize,
-        )
-        if ranking[0]["encoding"] is None:
-            raise InputError(f"{self.name} is of no known format. If it is text, give --encoding.")
-        return [str(each["encoding"]).lower() for each in ranking]
-
     def _decoded(self, encoding: str) -> str:
         try:
             return self.data.decode(encoding)
@@ -96,6 +87,13 @@ class File:
             raise InputError(f"There is no text encoding {encoding!r}.") from None
         except UnicodeError:
             raise InputError(f"{self.name} is not {encoding} text. Give its --encoding.") from None
+
+
+def likely_encodings(data: bytes) -> list[str]:
+    """The likeliest first, judged by all of the data; none if it is not text."""
+    era, limit = chardet.EncodingEra.MODERN_WEB, sys.maxsize  # at len(data), it is copied twice
+    ranking = chardet.detect_all(data, ignore_threshold=True, encoding_era=era, max_bytes=limit)
+    return [each["encoding"].lower() for each in ranking if each["encoding"]]
 
 
 def _doubts(data: bytes, encoding: str, rivals: Sequence[str]) -> tuple[str, ...]:

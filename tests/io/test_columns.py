@@ -74,6 +74,8 @@ def test_a_date_saved_as_a_count_of_days_is_noted():
     assert cells(read(text))["visit date"] == [45322, None]
     assert notes(read(text)).endswith("days: in 'visit date', 45322 would be 2024-01-31.")
     assert "days" not in notes(read(text.replace("45322", "20240131")))
+    assert "45300 would be 2024-01-09" in notes(one_column(range(45_300, 45_400, 7)))
+    assert "days" not in notes(one_column(range(40_000, 90_000, 700)))
 
 
 def test_a_word_among_a_few_numbers_is_noted():

@@ -49,6 +49,7 @@ SAME_TABLE = {
     "footnotes": PLAIN + "\nNotes:\n1. Weighed\n* in the morning\n",
     "a sentence below numbers": POLISH + "Dane z badania wiosennego;;;\n",
     "totals and source": PLAIN + "128,151.75,Total,\n\nSource: GUS\n",
+    "code fence": "```csv\n" + PLAIN + "```\n",
     "count of rows": PLAIN + "(3 rows)\n",
     "spaces": PLAIN.replace(",", " , "),
     "quotes": "".join('"' + line.replace(",", '", "') + '"\n' for line in PLAIN.splitlines()),

@@ -11,14 +11,13 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
 import numpy as np
 import pandas as pd
 
 from incomplete.errors import InputError, check_number
 from incomplete.io import read_table
 from incomplete.io.categories import identity
-from incomplete.io.files import Text, suffix_of
+from incomplete.io.files import Text, likely_encodings, suffix_of
 from incomplete.io.formats.delimited import DelimitedSheet
 from incomplete.io.formats.grid import keep_data_rows
 from incomplete.io.formats.splitting import records
@@ -191,14 +190,9 @@ class _Table:
 def _open(path: Path, encoding: str | None) -> Iterator[IO[str]]:
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
         try:
-            era = chardet.EncodingEra.MODERN_WEB
-            sample = stream.read(_SAMPLE_BYTES)
-            found = (
-                encoding
-                or chardet.detect(sample, encoding_era=era, max_bytes=_SAMPLE_BYTES)["encoding"]
-            )
+            found = encoding or [*likely_encodings(stream.read(_SAMPLE_BYTES)), "utf-8"][0]
             stream.seek(0)
-            is_utf8 = found is None or found.lower() in ("ascii", "utf-8")
+            is_utf8 = found.lower() in ("ascii", "utf-8")
             yield TextIOWrapper(stream, "utf-8-sig" if is_utf8 else found, newline="")
         except (UnicodeError, LookupError, EOFError) as error:
             raise InputError(

@@ -23,9 +23,11 @@ _FOOTER_LABEL = re.compile(
     r"\W*((data )?sources?|(foot)?notes?|legend|quellen?|anmerkung(en)?|fuentes?|font[ei]s?|notas?"
     r"|źródło|uwagi?|zdroj|poznámk[ay]|bron|источник|出典|注) ?\d? ?:"
 )
-_FOOTER_MARK = re.compile(r"[*#©†].* .*[^\W\d]|\(\d+ rows?\b")
-_NO_UNIT = re.compile(r"[-=_\u2013\u2014 ]*|\(\D.*\)|\[\D.*\]")
-_UNIT = re.compile(r"(?!\W*\d).*([^\W\d]|[%‰°$€£¥]).*")
+_FOOTER_MARK = re.compile(r"[*#©†].* .*[^\W\d]|\(\d+ rows?\b|```")
+_NOT_A_VALUE = re.compile(r"[-=_\u2013\u2014 ]*|\(\D.*\)|\[\D.*\]")
+_UNIT = re.compile(
+    r"(?!\W*\d).*([^\W\d]|[%‰°$€£¥]).*"
+)  # has a letter or a sign, and no number first
 
 
 class Head(NamedTuple):
@@ -71,20 +73,19 @@ def _find_top(
         expected = options.expected & set(map(fold, rows[top]))
         return bool(expected) or _looks_like_header(rows[top], rows[top + 1 :], usually)
 
-    if options.skip is None:
-        for top in _possible_tops(rows, numbers):
-            if is_header(top, False) and options.header is not False:
-                return top, True
-            if options.header is False or not (usually_named or options.header):
-                if all(_filled(row) == 1 for row in rows[:top]):
-                    return top, False
-            elif _filled(rows[top - 1]) == 1 < _filled(rows[top]) and is_header(top, True):
-                return top, True
+    if options.skip is None and (top := _count_titles(rows, numbers)):
+        if options.header is not False and is_header(top, False):
+            return top, True
+        if options.header is False or not (usually_named or options.header):
+            if all(_filled(row) == 1 for row in rows[:top]):
+                return top, False
+        elif _filled(rows[top - 1]) == 1 < _filled(rows[top]) and is_header(top, True):
+            return top, True
     return 0, is_header(0, usually_named)
 
 
-def _possible_tops(rows: list[Row], numbers: list[int]) -> list[int]:
-    """The first full row, if only titles stand above it: thin rows, comments, or set apart."""
+def _count_titles(rows: list[Row], numbers: list[int]) -> int:
+    """The rows above the first full one, if all may be titles: thin, comments, or set apart."""
     lower = rows[len(rows) // 2 :]
     used = len({at for row in lower for at, cell in enumerate(row) if cell.strip()})
     for top, row in enumerate(rows[:_MOST_TITLE_ROWS]):
@@ -96,12 +97,11 @@ def _possible_tops(rows: list[Row], numbers: list[int]) -> list[int]:
         lacks_corner = filled == used - 1 and not row[0].strip() and used <= 2 * filled
         lacks_corner |= 1 < filled == len(row) == used - 1 and not is_apart  # as R writes
         is_title = is_thin and filled < used and not lacks_corner and as_number(first) is None
-        is_data = any(
-            other[row.index(first) :][:1] == [first] for other in lower if other is not row
-        )
+        at = row.index(first)
+        is_data = any(first in other[at : at + 1] for other in lower if other is not row)
         if is_data or not (is_comment or is_title):
-            return [top] if top else []
-    return []
+            return top
+    return 0
 
 
 def _looks_like_header(first: Row, body: Sequence[Row], usually: bool) -> bool:
@@ -128,7 +128,7 @@ def _are_units(first: Row, body: Sequence[Row]) -> bool:
     """Whether a row holds nothing like data: only dashes, brackets, and words above numbers."""
     return len(first) > 1 and all(
         vote not in ("value", "number")
-        and (_NO_UNIT.fullmatch(cell) or (vote == "name" and _UNIT.fullmatch(cell)))
+        and (_NOT_A_VALUE.fullmatch(cell) or (vote == "name" and _UNIT.fullmatch(cell)))
         for cell, vote in zip(map(str.strip, first), _votes(first, body), strict=True)
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from incomplete.errors import InputError, check_number, counted
+from incomplete.errors import check_number, counted
 from incomplete.kernels import Floats, Ragged
 from incomplete.relations import Relation
 from incomplete.rules.scoring.bins import Binned
@@ -22,7 +22,8 @@ class RuleForestClassifier(ScoringModel):
     Each covering takes a random 70% of the rows. For each class it picks a row that no rule covers
     yet, and grows a rule round it from conditions drawn at random, until no row of another class
     matches. A rule's vote is its precision on those rows. The rows left out then set how sharply
-    votes turn into probabilities, and measure the importance of the columns.
+    votes turn into probabilities, and measure the importance of the columns. On a table of over
+    3,000 rows, smaller bags are tried first, and are used if they predict about as well.
 
     Parameters
     ----------
@@ -89,10 +90,6 @@ class RuleForestClassifier(ScoringModel):
     def _check_parameters(self) -> None:
         check_number("n_estimators", self.n_estimators, 1, 100_000, whole=True)
         check_number("max_length", self.max_length, 1, 1000, whole=True)
-        if self.n_jobs is not None:
-            check_number("n_jobs", self.n_jobs, whole=True)
-        if self.n_jobs == 0:
-            raise InputError("n_jobs cannot be 0. Give a number of threads, or -1 for all cores.")
 
     def _learn(self, training: Training) -> None:
         table, target, relation, binned, class_weights, rng = training

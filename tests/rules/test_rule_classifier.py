@@ -264,9 +264,18 @@ def test_importances_ignore_noise_of_many_values():
 
 def test_threads_and_pickling_change_nothing_in_a_forest_of_part_bags():
     X, y = planted(20_000)
-    one, two = (RuleForestClassifier(n_estimators=10, n_jobs=n).fit(X, y) for n in (1, 2))
+    one, two = (RuleForestClassifier(n_estimators=40, n_jobs=n).fit(X, y) for n in (1, 2))
     assert np.array_equal(one.predict_proba(X), pickle.loads(pickle.dumps(two)).predict_proba(X))
     assert one.score(*planted(2000, seed=1)) > 0.995
+
+
+def test_bags_are_small_for_noisy_classes_and_large_for_intricate_ones():
+    rng = np.random.default_rng(0)
+    X = rng.random((6000, 4))
+    noisy, intricate = rng.random(6000) < X[:, 0], np.sin(14 * X[:, 0]) > np.sin(14 * X[:, 1])
+    for y, is_smaller in [(noisy, True), (intricate, False)]:
+        untried, tried = (RuleForestClassifier(n_estimators=n).fit(X, y) for n in (39, 40))
+        assert (len(tried.rules_) < len(untried.rules_) / 2) == is_smaller
 
 
 @pytest.mark.parametrize(

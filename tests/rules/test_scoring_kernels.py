@@ -149,7 +149,7 @@ def test_the_weights_minimise_the_penalised_log_loss():
         assert residuals[term.k, term.rows].sum() == pytest.approx(min(term.weight, 2.5), abs=0.05)
 
 
-@given(seeds, st.sampled_from([20, 63, 64, 65, 130]))
+@given(seeds, st.sampled_from([20, 63, 64, 65, 130, 2200]))
 def test_a_covering_covers_each_class_and_credits_its_conditions(seed, n_rows):
     rng = np.random.default_rng(seed)
     X = rng.integers(4, size=(n_rows, 3))
@@ -159,8 +159,8 @@ def test_a_covering_covers_each_class_and_credits_its_conditions(seed, n_rows):
     vocabulary, classes = Vocabulary.of(binned.layout), binned.classes[rows]
     blocks = vocabulary.blocks(binned.cells[rows])
     members = pack(classes == np.arange(binned.n_classes)[:, None])
-    menu = Menu(vocabulary.starts, vocabulary.broad_from, np.arange(3), 2)
-    covering = random_covering(blocks, menu, members, 20, rng)
+    menu = Menu(vocabulary.starts, vocabulary.broad_from, np.arange(3), 2, 20)
+    covering = random_covering(blocks, members, menu, rng)
 
     passing = [set(np.flatnonzero(block)) for block in unpack(blocks, n_rows)]
     covered, expected = set(), np.zeros(len(blocks))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incomplete.errors import LimitError
-from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, Ragged, kernel
+from incomplete.kernels import Bits, Bools, Codes, Ints, Ragged, kernel
 from incomplete.kernels.bitset import bit, n_words, unite_rows
 from incomplete.relations.cells import AttributeRelation
 from incomplete.ruleset import Between, Condition, IsGap, OneOf
@@ -15,6 +15,7 @@ from incomplete.table import Attribute, Table
 from incomplete.table.gaps import MISSING, N_GAP_CODES, NOT_APPLICABLE
 
 MOST_BLOCK_BYTES = 2**30
+_LANDINGS = 32  # on each ladder; together they take as much memory as its keys
 
 
 class Values(NamedTuple):
@@ -39,7 +40,8 @@ class Ladders(NamedTuple):
     keys: Codes  # rows x ladders
     starts: Ints  # ladder d has the keys `starts[d]` to `starts[d + 1]` of the next two
     rows: Ragged  # the rows that have each key
-    numbers: Floats  # the level that has each key
+    landings: Bits  # ladders x k x words: the first k * `stride` rows in the order of the keys
+    stride: int
 
 
 class Is(NamedTuple):
@@ -72,15 +74,15 @@ class Blocks:
 
     def rows(self, tests: Sequence[Test]) -> Bits:
         """Tests x words."""
-        rows = np.zeros((len(tests), len(self.everyone)), np.uint64)
-        for test, block in zip(tests, rows, strict=True):
+        pieces: list[int] = []
+        for t, test in enumerate(tests):
             if isinstance(test, Bound):
-                start = self.ladders.starts[test.ladder]
-                first, last = self.ladders.rows.offsets[[start, start + test.bound]]
-                _add_rows(self.ladders.rows.items[first:last], block)
+                pieces += t, test.ladder, test.bound
             else:
                 for value in test.values:
-                    block |= self.values.rows[value]
+                    pieces += t, -1, value
+        rows = np.zeros((len(tests), len(self.everyone)), np.uint64)
+        _fill_blocks(self.values.rows, self.ladders, np.array(pieces, np.int64), rows)
         return rows
 
     def matching(self, tests: Sequence[Test]) -> Bits:
@@ -186,7 +188,7 @@ def _symbols_to_test(n_levels: int, part: AttributeRelation, has_ladders: bool) 
 
 def _ladders(table: Table, parts: Sequence[AttributeRelation], columns: Ints) -> Ladders:
     keys = np.empty((table.n_rows, 2 * len(columns)), np.int32)
-    lengths, rows, numbers = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
+    lengths, rows = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     for position, a in enumerate(columns):
         attribute, part = table.attributes[a], parts[a]
         n_levels = attribute.n_levels
@@ -198,13 +200,39 @@ def _ladders(table: Table, parts: Sequence[AttributeRelation], columns: Ints) ->
             keys[:, 2 * position + side] = key = key[part.symbols]
             lengths.append(np.bincount(key, minlength=n_levels))
             rows.append(np.argsort(key))
-            numbers.append(attribute.numbers[ranks])
     by_key = Ragged.from_lengths(np.concatenate(lengths), np.concatenate(rows).astype(np.int32))
     starts = np.cumsum([len(each) for each in lengths])
-    return Ladders(np.repeat(columns, 2), keys, starts, by_key, np.concatenate(numbers))
+    stride = -(-table.n_rows // _LANDINGS)
+    landings = np.zeros((keys.shape[1], _LANDINGS + 1, n_words(table.n_rows)), np.uint64)
+    _fill_landings(by_key.items.reshape(-1, table.n_rows), stride, landings)
+    return Ladders(np.repeat(columns, 2), keys, starts, by_key, landings, stride)
 
 
 @kernel
-def _add_rows(rows: Codes, block: Bits) -> None:
-    for row in rows:
-        block[row >> 6] |= bit(row)
+def _fill_landings(by_key: Codes, stride: int, landings: Bits) -> None:
+    for d in range(len(landings)):
+        for k in range(1, landings.shape[1]):
+            for w in range(landings.shape[2]):
+                landings[d, k, w] = landings[d, k - 1, w]
+            for i in range((k - 1) * stride, min(k * stride, by_key.shape[1])):
+                landings[d, k, by_key[d, i] >> 6] |= bit(np.int64(by_key[d, i]))
+
+
+@kernel
+def _fill_blocks(values: Bits, ladders: Ladders, pieces: Ints, blocks: Bits) -> None:
+    """`pieces` holds triples: a block, and then a ladder and its bound, or -1 and a value."""
+    offsets, by_key = ladders.rows
+    for piece in range(0, len(pieces), 3):
+        block, d, bound = blocks[pieces[piece]], pieces[piece + 1], pieces[piece + 2]
+        start = stop = 0
+        if d < 0:
+            source = values[bound]
+        else:  # the nearest landing, put right by the rows between
+            first, stop = offsets[ladders.starts[d]], offsets[ladders.starts[d] + bound]
+            k = (stop - first + ladders.stride // 2) // ladders.stride
+            source = ladders.landings[d, k]
+            start = first + min(k * ladders.stride, len(ladders.keys))
+        for w in range(len(block)):
+            block[w] |= source[w]
+        for i in range(min(start, stop), max(start, stop)):
+            block[by_key[i] >> 6] ^= bit(np.int64(by_key[i]))

@@ -9,20 +9,21 @@ from incomplete.kernels.bitset import ZERO, bit, members, pack
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.rules.blocks import Blocks, Test
 
-Grow = Callable[[Blocks, Bits, Bits], list[Test] | int]
+Grow = Callable[[Bits], list[Test] | int]
+Search = Callable[[Blocks, Bits], Grow]
 """Given the rows left to cover and the rows outside the target, tests that some of the first pass
 and none of the second. At a dead end, the first row that it was trying to cover."""
 
 
 def cover(
-    blocks: Blocks, neighbourhoods: Neighbourhoods, target: Bools, grow: Grow
+    blocks: Blocks, neighbourhoods: Neighbourhoods, target: Bools, search: Search
 ) -> list[tuple[list[Test], Ints]]:
     """Rules that match only rows of `target` and together cover it, each with its rows."""
     left, outside = pack(target), pack(~target)
     rules: list[tuple[list[Test], Ints]] = []
-    centres = None
+    grow, centres = search(blocks, outside), None
     while left.any():
-        tests = grow(blocks, left, outside)
+        tests = grow(left)
         if isinstance(tests, int):
             row = tests
             if centres is None:

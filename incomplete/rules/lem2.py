@@ -1,8 +1,8 @@
 """LEM2, and MLEM2 on numeric columns."""
 
 from incomplete.relations import Relation
-from incomplete.rules.covering import Grow
-from incomplete.rules.lem2_search import grow_lem2
+from incomplete.rules.covering import Search
+from incomplete.rules.lem2_search import LEM2Search
 from incomplete.rules.rough import CoveringModel
 
 
@@ -59,5 +59,5 @@ class LEM2Classifier(CoveringModel):
         self.specificity = specificity
         self.sharpness = sharpness
 
-    def _grower(self) -> Grow:
-        return grow_lem2
+    def _search(self) -> Search:
+        return LEM2Search

@@ -1,6 +1,6 @@
 """What every classifier made of rules shares: matching under a relation, and `explain`."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from incomplete.kernels import Bits, Bools, Ints
-from incomplete.kernels.bitset import members, pack
+from incomplete.kernels.bitset import members
 from incomplete.relations import Relation
 from incomplete.ruleset import Condition, RuleSet, ValueCondition
 from incomplete.ruleset.matching import matching_rows, row_chunks
+from incomplete.ruleset.spans import Spans
 from incomplete.table import Table
 from incomplete.table.estimator import TableClassifier
 from incomplete.table.gaps import N_GAP_CODES
@@ -59,19 +60,24 @@ class RuleModel(TableClassifier):
 
     def _blocks(self, table: Table) -> Iterator[tuple[slice, Bits]]:
         """For each run of rows, the rows that pass each of `rules_.conditions`."""
-        conditions, tests = self.rules_.conditions, self.rules_.premises.items
-        used = np.flatnonzero(np.bincount(tests, minlength=len(conditions))).tolist()
-        lenient = np.asarray(self.passing_gaps_.any(axis=1)).tolist()
-        for rows in row_chunks(table.n_rows, len(conditions), len(tests)):
-            part = table if rows == slice(0, table.n_rows) else table.take(rows)
-            passes = np.zeros((len(conditions), part.n_rows), np.bool_)
-            for c in used:
-                passes[c] = conditions[c].sure(part)
-                if lenient[c]:
-                    _, codes = part.column(conditions[c].columns[0])
-                    gaps = np.flatnonzero(codes < 0)
-                    passes[c, gaps] = self.passing_gaps_[c, codes[gaps]]
-            yield rows, pack(passes)
+        blocks_of = self._block_finder(table)
+        return ((rows, blocks_of(rows)) for rows in self._runs(table.n_rows))
+
+    def _block_finder(self, table: Table) -> Callable[[slice | Ints], Bits]:
+        conditions = self.rules_.conditions
+        used = np.flatnonzero(np.bincount(self.rules_.premises.items))
+        spans = Spans([conditions[c] for c in used.tolist()], table)
+
+        def blocks_of(rows: slice | Ints) -> Bits:
+            found = spans.sure(rows, self.passing_gaps_[used])
+            blocks = np.zeros((len(conditions), found.shape[1]), np.uint64)
+            blocks[used] = found
+            return blocks
+
+        return blocks_of
+
+    def _runs(self, n_rows: int) -> Iterator[slice]:
+        return row_chunks(n_rows, len(self.rules_.conditions), len(self.rules_.premises.items))
 
     def _fired(self, table: Table) -> list[list[int]]:
         """For each row, the positions of the rules that decide it. By default, all that match."""

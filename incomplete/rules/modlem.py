@@ -4,8 +4,8 @@ from functools import partial
 
 from incomplete.errors import check_choice
 from incomplete.relations import Relation
-from incomplete.rules.covering import Grow
-from incomplete.rules.modlem_search import grow_modlem
+from incomplete.rules.covering import Search
+from incomplete.rules.modlem_search import MODLEMSearch
 from incomplete.rules.rough import CoveringModel
 
 
@@ -45,7 +45,7 @@ class MODLEMClassifier(CoveringModel):
         self.specificity = specificity
         self.sharpness = sharpness
 
-    def _grower(self) -> Grow:
+    def _search(self) -> Search:
         check_choice("criterion", self.criterion, ["entropy", "laplace"])
         n_classes = len(self.classes_) if self.criterion == "laplace" else 0
-        return partial(grow_modlem, n_classes=n_classes)
+        return partial(MODLEMSearch, n_classes=n_classes)

@@ -12,7 +12,7 @@ from incomplete.relations import Cells, Relation
 from incomplete.relations.names import as_crisp
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.rules.blocks import Blocks
-from incomplete.rules.covering import Grow, cover
+from incomplete.rules.covering import Search, cover
 from incomplete.rules.voting import VotingModel
 from incomplete.ruleset import Condition
 from incomplete.table import Table, Target
@@ -23,14 +23,14 @@ _WEAK_ROWS, _WEAK_SHARE = 8, 0.04
 
 
 class CoveringModel(VotingModel):
-    """Covers an approximation of each class with the rules that `_grower` finds."""
+    """Covers an approximation of each class with the rules that `_search` finds."""
 
     relation: Relation | str
     rules: str | float
 
     def _induce(self, table: Table, target: Target) -> None:
         relation = as_crisp(self.relation, type(self).__name__)
-        grow = self._grower()
+        search = self._search()
         kept, notes = informative_rows(table, relation)
         rows, classes = table.take(kept), target.take(kept)
 
@@ -40,7 +40,7 @@ class CoveringModel(VotingModel):
         ids: dict[Condition, int] = {}
         premises, concluded, matched = [], [], []
         for k in range(target.n_classes):
-            for tests, covered in cover(blocks, neighbourhoods, goals[:, k], grow):
+            for tests, covered in cover(blocks, neighbourhoods, goals[:, k], search):
                 premises.append([ids.setdefault(each, len(ids)) for each in blocks.premise(tests)])
                 concluded.append(k)
                 matched.append(np.bincount(classes.codes[covered], minlength=target.n_classes))
@@ -59,7 +59,7 @@ class CoveringModel(VotingModel):
             weak=strengths < least if self.rules == "auto" else None,
         )
 
-    def _grower(self) -> Grow:
+    def _search(self) -> Search:
         raise NotImplementedError
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from incomplete.errors import check_choice, check_number
-from incomplete.kernels import Bools, Floats, Ragged, kernel
-from incomplete.kernels.bitset import unpack
+from incomplete.kernels import Bits, Bools, Floats, Ragged, kernel
+from incomplete.kernels.bitset import ZERO, bit, unpack
 from incomplete.kernels.grouping import group_rows
 from incomplete.relations import Relation
 from incomplete.rules.model import RuleModel
 from incomplete.ruleset import Condition, OneOf, RuleSet
-from incomplete.ruleset.matching import add_votes, every_row
+from incomplete.ruleset.matching import add_votes, every_row, row_chunks
 from incomplete.table import Table, Target
 
 _TIE_BREAK = 1e-9  # a share of the vote, given out by class size
@@ -100,18 +100,20 @@ class VotingModel(RuleModel):
         votes = self.strengths_ * (lengths if self.specificity else 1)
         support = np.zeros((table.n_rows, len(self.classes_)))
         complete = np.empty(table.n_rows, np.bool_)
-        for rows, blocks in self._blocks(table):
-            n_rows = rows.stop - rows.start
-            everyone = every_row(n_rows)
+        blocks_of = self._block_finder(table)
+        for rows in self._runs(table.n_rows):
+            n_rows, deciding = rows.stop - rows.start, votes[: self.n_deciding_]
             reached = add_votes(
-                premises, blocks, everyone, votes[: self.n_deciding_], support[rows]
+                premises, blocks_of(rows), every_row(n_rows), deciding, support[rows]
             )
             complete[rows] = unpack(reached, n_rows)
-            if not complete[rows].all():
-                rest = np.flatnonzero(~complete[rows])
-                passes = np.ascontiguousarray(unpack(blocks, n_rows)[:, rest])
-                partial = _partial_votes(premises, passes, votes, float(self.sharpness))
-                support[rows][rest] = partial.T
+        rest = np.flatnonzero(~complete)
+        held = np.arange(lengths.max(initial=0) + 1)
+        factors = np.minimum(held / np.maximum(held, 1)[:, None], 1) ** self.sharpness
+        # A partial vote costs about 16 times as much as a test.
+        for run in row_chunks(len(rest), len(self.rules_.conditions), 16 * len(premises.items)):
+            partial = _partial_votes(premises, blocks_of(rest[run]), votes, factors)
+            support[rest[run]] = partial.T[: run.stop - run.start]
         return support, complete
 
     def _fired(self, table: Table) -> list[list[int]]:
@@ -131,23 +133,29 @@ def as_shares(votes: Floats, class_shares: Floats) -> Floats:
 
 
 @kernel
-def _partial_votes(premises: Ragged, passes: Bools, votes: Floats, sharpness: float) -> Floats:
-    """Classes x rows, from `passes`, which is conditions x rows."""
-    n_rows = passes.shape[1]
-    support = np.zeros((votes.shape[1], n_rows))
-    held = np.empty(n_rows, np.uint32)
-    factors = np.empty(len(passes) + 1)
+def _partial_votes(premises: Ragged, blocks: Bits, votes: Floats, factors: Floats) -> Floats:
+    """Classes x rows, for all the rows that the words of `blocks` have room for."""
+    n_words, offsets = blocks.shape[1], premises.offsets
+    support = np.zeros((votes.shape[1], 64 * n_words))
+    at_least = np.empty((len(factors) + 1, n_words), np.uint64)  # the rows that pass so many tests
     for rule in range(len(votes)):
-        start, stop = premises.offsets[rule], premises.offsets[rule + 1]
-        held[:] = 0
-        for item in range(start, stop):
-            passing = passes[premises.items[item]]
-            for row in range(n_rows):
-                held[row] += passing[row]
-        for n_held in range(stop - start + 1):
-            factors[n_held] = (n_held / (stop - start)) ** sharpness
+        length = offsets[rule + 1] - offsets[rule]
+        for held in range(length + 2):
+            for w in range(n_words):
+                at_least[held, w] = ZERO if held else ~ZERO
+        for t in range(length):
+            condition = premises.items[offsets[rule] + t]
+            for held in range(t, -1, -1):
+                for w in range(n_words):
+                    at_least[held + 1, w] |= at_least[held, w] & blocks[condition, w]
         for k in range(votes.shape[1]):
-            if votes[rule, k]:
-                for row in range(n_rows):
-                    support[k, row] += votes[rule, k] * factors[held[row]]
+            for held in range(1, length + 1 if votes[rule, k] else 0):
+                amount = votes[rule, k] * factors[length, held]
+                for w in range(n_words):
+                    word = at_least[held, w] & ~at_least[held + 1, w]
+                    if word:
+                        for row in range(64):
+                            support[k, np.uint64(64 * w + row)] += (
+                                amount if word & bit(row) else 0.0
+                            )
     return support

@@ -89,14 +89,14 @@ class Between(ValueCondition):
         if self.order:
             return self.as_values().holds(attribute)
         passes = np.zeros(attribute.n_levels, np.bool_)
-        passes[slice(*self._ranks(attribute))] = True
+        passes[slice(*self.ranks(attribute))] = True
         return passes
 
     def sure(self, table: Table) -> Bools:
         if self.order:
             return super().sure(table)
         attribute, codes = table.column(self.column)
-        start, stop = self._ranks(attribute)
+        start, stop = self.ranks(attribute)
         return (codes >= start) & (codes < stop)
 
     def as_values(self) -> OneOf:
@@ -105,7 +105,7 @@ class Between(ValueCondition):
         stop = None if self.high is None else self.order.index(self.high) + (self.closed != "left")
         return OneOf(self.column, self.order[start:stop])
 
-    def _ranks(self, attribute: Attribute) -> tuple[int, int]:
+    def ranks(self, attribute: Attribute) -> tuple[int, int]:
         """The first numeric level that passes, and the one after the last."""
         start, stop = 0, attribute.n_levels
         if stop and not attribute.is_numeric:

@@ -21,6 +21,7 @@ from incomplete.ruleset.matching import (
     row_chunks,
     sure_blocks,
 )
+from incomplete.ruleset.spans import Spans
 from incomplete.table import Table, as_frame, encode
 from incomplete.table.encoding import columns_named
 from incomplete.table.target import as_series, labelled_rows
@@ -172,15 +173,11 @@ class RuleSet:
         tested, premises = self.side(self.premises)
         concluded, conclusions = self.side(self.conclusions)
         counts = np.zeros((len(self), 4), np.int64)
+        tests, truths = Spans(tested, table), Spans(concluded, outcomes)
         for rows in row_chunks(table.n_rows, len(tested) + len(concluded), len(premises.items)):
-            part = table.take(rows)
-            rest = (
-                conclusions,
-                sure_blocks(concluded, outcomes.take(rows)),
-                every_row(part.n_rows),
-            )
-            counts[:, :2] += count_matches(premises, sure_blocks(tested, part), *rest)
-            counts[:, 2:] += count_matches(premises, possible_blocks(tested, part), *rest)
+            rest = (conclusions, truths.sure(rows), every_row(rows.stop - rows.start))
+            counts[:, :2] += count_matches(premises, tests.sure(rows), *rest)
+            counts[:, 2:] += count_matches(premises, tests.possible(rows), *rest)
         others = {name: self.measures[name] for name in self.measures if name not in COUNTS}
         measures = dict(zip(COUNTS, counts.T, strict=True)) | others
         return replace(self, measures=pd.DataFrame(measures, index=self.measures.index))

@@ -2,7 +2,6 @@ import pickle
 import re
 from fractions import Fraction
 from itertools import product
-from math import log2
 
 import numpy as np
 import pandas as pd
@@ -12,37 +11,20 @@ from hypothesis import strategies as st
 
 from incomplete import DataWarning, Gap, LimitError, datasets
 from incomplete.approximation import approximate
-from incomplete.kernels.bitset import members, pack
+from incomplete.kernels.bitset import members
 from incomplete.relations import Characteristic
 from incomplete.rules import LEM2Classifier, MODLEMClassifier, ReductRuleClassifier, reduct_rules
 from incomplete.rules.blocks import Blocks, Bound, Is
-from incomplete.rules.modlem_search import grow_modlem
-from incomplete.ruleset import Between, OneOf
+from incomplete.ruleset import OneOf
 from incomplete.table import encode_labelled
 from tests import naive
 from tests.contract import check_contract
+from tests.rules.wording import elementary
 from tests.strategies import CRISP, frame, tables
 from tests.worked import EXAMPLES, frame_of, rows_in, worked
 
 pytestmark = pytest.mark.filterwarnings("ignore::incomplete.DataWarning")
 LEARNERS = [LEM2Classifier, MODLEMClassifier, ReductRuleClassifier]
-
-
-def elementary(premise):
-    """A premise as a set of (column, operator, value)."""
-    found = set()
-    for each in premise:
-        if isinstance(each, Between):
-            found |= {(each.column, ">=", each.low), (each.column, "<", each.high)}
-        else:
-            found.add(
-                (
-                    each.column,
-                    "=",
-                    each.values[0] if len(each.values) == 1 else frozenset(each.values),
-                )
-            )
-    return frozenset(test for test in found if test[2] is not None)
 
 
 def parsed(premise):
@@ -156,58 +138,6 @@ def test_sharpness_is_the_power_of_the_matched_share():
     X, y = frame_of("flu_lost")
     new, _ = frame_of("flu_lost", [["very_high", "yes", "no"]])
     assert LEM2Classifier().fit(X, y).support(new).tolist() == [[0, (4 + 2) / 2**4]]
-
-
-@given(tables(gaps=("?", "*", "-"), max_rows=30), st.sampled_from(["certain", "possible"]))
-def test_lem2_matches_the_textbook(table, rules):
-    rows, classes = table
-    assume(all(set(row) - set(naive.GAPS) for row in rows))
-    model = LEM2Classifier("characteristic", rules).fit(frame(rows), classes)
-    near = naive.neighbourhoods("characteristic", rows, classes)
-    tests = naive.lem2_tests(rows, classes, numeric={1, 3})
-    for label in model.classes_:
-        concept = {x for x, d in enumerate(classes) if d == label}
-        target = naive.gather(near, concept, "concept", lambda k, n: k == n or rules == "possible")
-        expected = naive.lem2(tests, target, set(range(len(rows))))
-        if expected is not None:
-            found = [
-                elementary(r.premise) for r in model.rules_ if r.conclusion[0].values == (label,)
-            ]
-            assert set(found) == set(expected)
-
-
-@given(tables(gaps=("?",), max_rows=25, n_classes=2), st.sampled_from(["laplace", "entropy"]))
-def test_modlem_picks_the_best_cut(table, criterion):
-    rows, classes = [row[1::2] for row in table[0]], table[1]
-    assume(rows[0] and len(set(classes)) == 2)
-    assume(all(len(set(column) - {"?"}) > 1 for column in zip(*rows, strict=True)))
-    positives = {x for x, d in enumerate(classes) if d == "c0"}
-    everyone = set(range(len(rows)))
-
-    def score(block):
-        if criterion == "laplace":
-            return (len(block & positives) + 1) / (len(block) + 2)
-        sides = [
-            (len(s), len(part))
-            for s in (block, everyone - block)
-            for part in (s & positives, s - positives)
-        ]
-        return sum(k * log2(k / n) for n, k in sides if k)
-
-    useful = [
-        b
-        for b in naive.lem2_tests(rows, classes, {0, 1}).values()
-        if b & positives and everyone - positives - b
-    ]
-    encoded, target = encode_labelled(frame(rows), classes)
-    blocks = Blocks(encoded, Characteristic().on_attributes(encoded))
-    tests = grow_modlem(
-        blocks, pack(target.codes == 0), pack(target.codes == 1), 2 * (criterion == "laplace")
-    )
-    if not isinstance(tests, int):
-        assert score(set(members(blocks.matching(tests[:1])))) == pytest.approx(
-            max(map(score, useful))
-        )
 
 
 @pytest.mark.parametrize("learner", [LEM2Classifier, MODLEMClassifier])

@@ -27,7 +27,7 @@ class Point(NamedTuple):
     spans: Ints
 
 
-class Line(NamedTuple):
+class Linear(NamedTuple):
     """A linear function of a region's rows and hits."""
 
     per_row: int
@@ -48,9 +48,7 @@ def best_constrained(
     if min_rows > rows.sum():
         return np.zeros((len(rows), 2), np.int64), 0.0
     search = _Search(rows, hits, family, min_rows, min_confidence)
-    if family == RECTANGLE:
-        return search.best.spans, float(search.value(search.best))
-    bound = search.run(probes)
+    bound = search.value(search.best) if family == RECTANGLE else search.run(probes)
     return search.best.spans, float(bound)
 
 
@@ -60,9 +58,9 @@ class _Search:
     ) -> None:
         self.rows, self.hits, self.family, self.min_rows = rows, hits, family, min_rows
         self.by_support = share is not None
-        self.slack = Line(1, 0, -min_rows)  # a region qualifies where this is not negative
+        self.slack = Linear(1, 0, -min_rows)  # a region qualifies where this is not negative
         if share is not None:
-            self.slack = Line(-share.numerator, share.denominator)
+            self.slack = Linear(-share.numerator, share.denominator)
         self.n_probes = 0
         self.best = self._best_rectangle()  # every family holds the rectangles
 
@@ -91,7 +89,7 @@ class _Search:
             return Fraction(0), None
         while True:  # what is better than the best so far depends on the best so far
             best = self.best
-            lead = Line(1, 0, -best.rows) if self.by_support else Line(-best.hits, best.rows)
+            lead = Linear(1, 0, -best.rows) if self.by_support else Linear(-best.hits, best.rows)
             bold = self._probe(lead, fixed)
             if bold is None or lead.at(bold) <= 0:
                 return Fraction(0), None
@@ -111,18 +109,18 @@ class _Search:
         """Probe across the chord from a region that qualifies to one that does not, until they
         are neighbours on the hull."""
         while True:
-            normal = Line(safe.hits - bold.hits, bold.rows - safe.rows)
+            normal = Linear(safe.hits - bold.hits, bold.rows - safe.rows)
             if not self.by_support:
-                normal = Line(-normal.per_row, -normal.per_hit)
+                normal = Linear(-normal.per_row, -normal.per_hit)
             found = self._probe(normal, fixed)
             if found is None or normal.at(found) <= normal.at(safe):
                 return safe, bold
             safe, bold = (found, bold) if self.slack.at(found) >= 0 else (safe, found)
 
-    def _probe(self, line: Line, fixed: Fixed) -> Point | None:
-        """The region that obeys `fixed` and is highest on `line`. It may become the best."""
+    def _probe(self, linear: Linear, fixed: Fixed) -> Point | None:
+        """The region that obeys `fixed` and is highest on `linear`. It may become the best."""
         self.n_probes += 1
-        weights = float(line.per_row) * self.rows + float(line.per_hit) * self.hits
+        weights = float(linear.per_row) * self.rows + float(linear.per_hit) * self.hits
         decisive = np.abs(weights).sum() + 1
         for column, row, inside in fixed:
             weights[column, row] += decisive if inside else -decisive
@@ -141,8 +139,9 @@ class _Search:
     def _best_rectangle(self) -> Point:
         best = np.zeros(6, np.int64)
         min_rows = 0 if self.by_support else self.min_rows
+        numerator, denominator = -self.slack.per_row, self.slack.per_hit
         for left in range(len(self.rows)):
-            _improve(self.rows, self.hits, left, min_rows, -self.slack[0], self.slack[1], best)
+            _improve(self.rows, self.hits, left, min_rows, numerator, denominator, best)
         spans = np.zeros((len(self.rows), 2), np.int64)
         spans[best[2] : best[3]] = best[4:]
         return self._point(spans)
@@ -164,10 +163,8 @@ def _improve(
             band[1, row] += hits[right, row]
             if band[0, row]:
                 n += 1
-                sums[0, n], sums[1, n] = (
-                    sums[0, n - 1] + band[0, row],
-                    sums[1, n - 1] + band[1, row],
-                )
+                sums[0, n] = sums[0, n - 1] + band[0, row]
+                sums[1, n] = sums[1, n - 1] + band[1, row]
                 sums[2, n] = row + 1
         if min_rows:
             s, t = best_confidence_run(sums[0, : n + 1], sums[1, : n + 1], min_rows)

@@ -9,6 +9,7 @@ import numpy as np
 
 from incomplete.errors import LimitError, check_choice
 from incomplete.kernels import Floats, Ints, kernel
+from incomplete.kernels.bitset import ONE
 
 FAMILIES = ("rectangle", "x_monotone", "rectilinear_convex")
 # Trees also look for staircases: the regions that one rising or falling outline cuts off the grid.
@@ -143,8 +144,8 @@ def _rectilinear_convex(weights: Floats, spans: Ints) -> None:
         for row in range(height):
             sums[row + 1] = sums[row] + weights[column, row]
         heaviest = max(
-            _lower_low_edge(sums, ending[column], ending[column + 1], running),
-            _raise_low_edge(sums, ending[column], ending[column + 1], running),
+            _lower_low_edge(sums, ending, column, running),
+            _raise_low_edge(sums, ending, column, running),
         )
         if heaviest > best:
             best, last = heaviest, column
@@ -159,47 +160,59 @@ def _rectilinear_convex(weights: Floats, spans: Ints) -> None:
 
 
 @kernel
-def _lower_low_edge(sums: Floats, before: Floats, here: Floats, running: Floats) -> float:
-    """One column of the two phases whose low edge still falls. Returns the greatest weight."""
-    height = len(here)
+def _lower_low_edge(sums: Floats, ending: Floats, c: int, running: Floats) -> float:
+    """Column c of the two phases whose low edge still falls. Returns the greatest weight."""
+    # Unsigned positions spare Numba its check for negative ones.
+    height, before, here = np.uint64(ending.shape[1]), np.uint64(c), np.uint64(c + 1)
     for t in range(height):
         running[0, t], running[1, t] = 0.0, -np.inf  # a region starts by widening
     best = -np.inf
-    for s in range(height - 1, -1, -1):
+    for below_top in range(height):
+        s = height - ONE - below_top
         inner = outer = -np.inf  # the best of the intervals from s that end below t, or above u
         for t in range(s, height):
-            u = height - 1 + s - t
-            inner = max(inner, before[s, t, _WIDENING])
-            outer = max(outer, max(before[s, u, _WIDENING], before[s, u, _HIGH_TURNED]))
-            running[0, t] = max(running[0, t], inner)
-            running[1, u] = max(running[1, u], outer)
-            here[s, t, _WIDENING] = running[0, t] + (sums[t + 1] - sums[s])
-            here[s, u, _HIGH_TURNED] = running[1, u] + (sums[u + 1] - sums[s])
-            best = max(best, max(here[s, t, _WIDENING], here[s, u, _HIGH_TURNED]))
+            u = height - ONE + s - t
+            inner = _max(inner, ending[before, s, t, _WIDENING])
+            outer = _max(
+                outer, _max(ending[before, s, u, _WIDENING], ending[before, s, u, _HIGH_TURNED])
+            )
+            running[0, t] = widening = _max(running[0, t], inner)
+            running[1, u] = turned = _max(running[1, u], outer)
+            widening += sums[t + ONE] - sums[s]
+            turned += sums[u + ONE] - sums[s]
+            ending[here, s, t, _WIDENING], ending[here, s, u, _HIGH_TURNED] = widening, turned
+            best = _max(best, _max(widening, turned))
     return best
 
 
 @kernel
-def _raise_low_edge(sums: Floats, before: Floats, here: Floats, running: Floats) -> float:
-    """One column of the two phases whose low edge has turned. Returns the greatest weight."""
-    height = len(here)
+def _raise_low_edge(sums: Floats, ending: Floats, c: int, running: Floats) -> float:
+    """Column c of the two phases whose low edge has turned. Returns the greatest weight."""
+    height, before, here = np.uint64(ending.shape[1]), np.uint64(c), np.uint64(c + 1)
     for t in range(height):
         running[0, t] = running[1, t] = -np.inf
     best = -np.inf
     for s in range(height):
         inner = outer = -np.inf
         for t in range(s, height):  # starting at s keeps neighbouring intervals in touch
-            rising = max(before[s, t, _WIDENING], before[s, t, _LOW_TURNED])
-            falling = max(before[s, t, _HIGH_TURNED], before[s, t, _NARROWING])
-            running[0, t] = max(running[0, t], rising)
-            running[1, t] = max(running[1, t], max(rising, falling))
-            inner = max(inner, running[0, t])
-            here[s, t, _LOW_TURNED] = inner + (sums[t + 1] - sums[s])
-        for t in range(height - 1, s - 1, -1):
-            outer = max(outer, running[1, t])
-            here[s, t, _NARROWING] = outer + (sums[t + 1] - sums[s])
-            best = max(best, max(here[s, t, _LOW_TURNED], here[s, t, _NARROWING]))
+            rising = _max(ending[before, s, t, _WIDENING], ending[before, s, t, _LOW_TURNED])
+            falling = _max(ending[before, s, t, _HIGH_TURNED], ending[before, s, t, _NARROWING])
+            running[0, t] = turned = _max(running[0, t], rising)
+            running[1, t] = _max(running[1, t], _max(rising, falling))
+            inner = _max(inner, turned)
+            ending[here, s, t, _LOW_TURNED] = inner + (sums[t + ONE] - sums[s])
+        for t in range(s, height):
+            u = height - ONE + s - t
+            outer = _max(outer, running[1, u])
+            ending[here, s, u, _NARROWING] = narrowing = outer + (sums[u + ONE] - sums[s])
+            best = _max(best, _max(ending[here, s, u, _LOW_TURNED], narrowing))
     return best
+
+
+@kernel
+def _max(first: float, second: float) -> float:
+    """One instruction, where `max` takes several to handle NaN."""
+    return first if first > second else second
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Grids of pixels: the buckets of a column, and the region that a set of rows stands for."""
 
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,23 @@ from incomplete.ruleset.region import Axis, as_mask
 from incomplete.table import Attribute
 from incomplete.table.cuts import equal_frequency
 
-
-def bucket_starts(sizes: Any, n_bins: int) -> Ints:
-    """Which of the distinct values start a bucket after the first, given the rows of each."""
-    return np.arange(1, len(sizes)) if len(sizes) <= n_bins else equal_frequency(sizes, n_bins)
+ROWS_PER_PIXEL = 10
 
 
-def make_axis(attribute: Attribute, levels: Ints, starts: Ints) -> Axis:
+def default_bins(n_rows: int, most: int) -> int:
+    return min(max(isqrt(n_rows // ROWS_PER_PIXEL), 2), most)
+
+
+def equal_depth(codes: Codes, n_bins: int) -> tuple[Ints, Ints]:
+    """The levels that occur, and which of them start a bucket after the first."""
+    sizes = np.bincount(codes[codes >= 0])
+    levels = np.flatnonzero(sizes)
+    if len(levels) <= n_bins:
+        return levels, np.arange(1, len(levels))
+    return levels, equal_frequency(sizes[levels], n_bins)
+
+
+def make_axis(attribute: Attribute, levels: Codes | Ints, starts: Ints) -> Axis:
     """The axis along which the codes `levels` lie, with a cut before each of `starts`."""
     if attribute.is_numeric:
         cuts = (attribute.midpoint(levels[start - 1], levels[start]) for start in starts)
@@ -26,12 +37,6 @@ def make_axis(attribute: Attribute, levels: Ints, starts: Ints) -> Axis:
         levels, starts = np.arange(attribute.n_levels), levels[starts]
     order = tuple(attribute.value(level) for level in levels)
     return Axis(attribute.name, tuple(order[start] for start in starts), order)
-
-
-def equal_depth_axis(attribute: Attribute, codes: Codes, n_bins: int) -> Axis:
-    sizes = np.bincount(codes[codes >= 0])
-    levels = np.flatnonzero(sizes)
-    return make_axis(attribute, levels, bucket_starts(sizes[levels], n_bins))
 
 
 def settle(spans: Ints, occupied: Bools, family: int) -> Ints:

@@ -1,21 +1,21 @@
 """The best region of two ordered columns."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
-from math import isqrt, log
+from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from incomplete.errors import InputError, LimitError, check_choice, check_number
+from incomplete.errors import InputError, check_choice, check_number
 from incomplete.kernels import Floats, Ints
 from incomplete.regions.constrained import best_constrained
 from incomplete.regions.families import X_MONOTONE, family_code, heaviest_region
 from incomplete.regions.goals import Goal, as_column
-from incomplete.regions.grid import equal_depth_axis, settle
+from incomplete.regions.grid import default_bins, equal_depth, make_axis, settle
 from incomplete.regions.outcomes import Outcome
+from incomplete.regions.pairs import choose_pairs
 from incomplete.regions.result import Grid, Region
 from incomplete.regions.splitting import Search, best_split, branch_and_bound, split_gain
 from incomplete.ruleset.region import InRegion, as_mask
@@ -24,9 +24,7 @@ from incomplete.table.attribute import show
 from incomplete.table.target import warn_of_another_order
 
 OBJECTIVES = ("gain", "confidence", "support", "entropy", "variance")
-ROWS_PER_PIXEL = 10
 MOST_DEFAULT_BINS = 50
-MOST_PAIRED_COLUMNS = 200
 
 
 def optimal_region(
@@ -41,6 +39,7 @@ def optimal_region(
     hit: Any = None,
     n_bins: int | None = None,
     max_probes: int = 1000,
+    max_pairs: int | None = None,
 ) -> Region:
     """The best region of two columns for the rule "if a row is in the region, it is a hit".
 
@@ -70,6 +69,10 @@ def optimal_region(
     max_probes
         How long to go on improving confidence or support beyond the convex hull, in the two
         families for which these are NP-hard. With 0 it stops at the hull.
+    max_pairs
+        If there are more pairs of columns than this, search only those whose coarse grids tell
+        most about `y`. Another pair may then do better, and the result says so. By default every
+        pair is searched, of up to 200 columns.
 
     Examples
     --------
@@ -89,35 +92,21 @@ def optimal_region(
     check_number("max_probes", max_probes, 0, whole=True)
     if n_bins is not None:
         check_number("n_bins", n_bins, 2, whole=True)
+    if max_pairs is not None:
+        check_number("max_pairs", max_pairs, 1, whole=True)
     goal = Goal.of(objective, min_support=min_support, min_confidence=min_confidence, theta=theta)
     table, column = encode(X), as_column(y, "y")
     if len(column) != table.n_rows:
         raise InputError(f"X has {table.n_rows:,} rows, but y has {len(column):,}.")
     warn_of_another_order(X, y)
     outcome = Outcome.read(column, goal.objective, hit)
-    planes = _planes(table, family_code(family, n_bins or 1))
+    either_way = family_code(family, n_bins or 1) == X_MONOTONE
+    pairs, n_pairs = choose_pairs(table, outcome, max_pairs)
+    planes = pairs + [(b, a) for a, b in pairs if either_way]
     n_compared = int(np.isfinite(outcome.values).sum()) if table.n_attributes > 2 else None
     problem = _Problem(outcome, goal, family, n_bins, n_compared)
-
-    # Every plane is solved up to its hull, and the probes go to those that might still win.
-    found = sorted((problem.solve(table, pair, 0) for pair in planes), key=_by_merit)
-    open_ = [i for i, each in enumerate(found) if each.ceiling > found[0].merit][:4]
-    for i in open_ if max_probes and goal.objective in ("confidence", "support") else ():
-        found[i] = problem.solve(table, found[i].pair, max_probes // len(open_))
-    best = min(found, key=_by_merit)
-    return problem.describe(table, best._replace(ceiling=max(each.ceiling for each in found)))
-
-
-def _planes(table: Table, family: int) -> list[tuple[int, int]]:
-    ordered = [a for a, each in enumerate(table.attributes) if each.is_ordered or not each.n_levels]
-    if len(ordered) < 2:
-        raise InputError("A region needs two columns of numbers, dates or ordered categories.")
-    if len(ordered) > MOST_PAIRED_COLUMNS:
-        raise LimitError(
-            f"Pairs are searched among up to {MOST_PAIRED_COLUMNS} columns. Choose some."
-        )
-    pairs = list(combinations(ordered, 2))
-    return pairs + [(b, a) for a, b in pairs if family == X_MONOTONE]
+    region = problem.describe(table, problem.best_of(table, planes, max_probes))
+    return replace(region, n_pairs=n_pairs, n_pairs_searched=len(pairs))
 
 
 class _Found(NamedTuple):
@@ -141,6 +130,14 @@ class _Problem:
     n_bins: int | None
     n_compared: int | None  # the rows that `min_support` is a share of, if not the grid's
 
+    def best_of(self, table: Table, planes: list[tuple[int, int]], probes: int) -> _Found:
+        """Every plane is solved up to its hull, and the probes go to those that might still win."""
+        found = sorted((self.solve(table, pair, 0) for pair in planes), key=_by_merit)
+        rivals = [i for i, each in enumerate(found) if each.ceiling > found[0].merit][:4]
+        for i in rivals if probes and self.goal.objective in ("confidence", "support") else ():
+            found[i] = self.solve(table, found[i].pair, probes // len(rivals))
+        return min(found, key=_by_merit)._replace(ceiling=max(each.ceiling for each in found))
+
     def solve(self, table: Table, pair: tuple[int, int], probes: int) -> _Found:
         grid, counts, spread = self._grid(table, pair)
         family, objective = family_code(self.family), self.goal.objective
@@ -161,7 +158,8 @@ class _Problem:
         mask = as_mask(spans, rows.shape[1])
         n_rows, n_hits = int(rows[mask].sum()), int(hits[mask].sum())
         if objective == "gain":
-            return _Found(pair, spans, *[float(n_hits - share * n_rows)] * 2)
+            gain = float(n_hits - share * n_rows)
+            return _Found(pair, spans, gain, gain)
         merit = n_rows if objective == "support" else n_hits / max(n_rows, 1)
         return _Found(pair, spans, merit, ceiling)
 
@@ -206,10 +204,9 @@ class _Problem:
     def _grid(self, table: Table, pair: tuple[int, int]) -> tuple[Grid, Floats, float]:
         """The grid, its counts by class, and the range of a quantity that was scaled into them."""
         rows = table.known[list(pair)].all(axis=0) & np.isfinite(self.outcome.values)
-        default = min(max(isqrt(int(rows.sum()) // ROWS_PER_PIXEL), 2), MOST_DEFAULT_BINS)
+        n_bins = self.n_bins or default_bins(int(rows.sum()), MOST_DEFAULT_BINS)
         x, y = (
-            equal_depth_axis(table.attributes[a], table.codes[a, rows], self.n_bins or default)
-            for a in pair
+            make_axis(table.attributes[a], *equal_depth(table.codes[a, rows], n_bins)) for a in pair
         )
         shape = (x.n_buckets, y.n_buckets)
         pixels = (x.buckets(table) * shape[1] + y.buckets(table))[rows]
@@ -228,7 +225,7 @@ def _split(counts: Floats, search: Search) -> tuple[Ints, float, float]:
         return spans, 0.0, 0.0
     gain = best_split(counts, search, 1e-12, spans)
     if len(counts) == 2:
-        return spans, *[gain if spans.any() else 0.0] * 2  # type: ignore[return-value]
+        return (spans, gain, gain) if spans.any() else (spans, 0.0, 0.0)
     # No region tells more than its pixels do, nor more than one bit, nor more about all the
     # classes than the best regions tell about each against the rest.
     rows, totals, ceiling = counts.sum(axis=0), counts.sum(axis=(1, 2)), 0.0

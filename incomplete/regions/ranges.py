@@ -201,7 +201,9 @@ def _merge(of_hits: NDArray[Any], of_misses: NDArray[Any], rows: Codes, hits: Co
     last: Any = 0
     while h < len(of_hits) or m < len(of_misses):
         if h < len(of_hits) and m < len(of_misses):
-            is_hit, key = of_hits[h] < of_misses[m], min(of_hits[h], of_misses[m])
+            # Each step waits for the last, and a check for negative positions would lengthen it.
+            hit, miss = of_hits[np.uint64(h)], of_misses[np.uint64(m)]
+            is_hit, key = hit < miss, min(hit, miss)
         else:
             is_hit = h < len(of_hits)
             key = of_hits[h] if is_hit else of_misses[m]

@@ -42,6 +42,8 @@ class Region:
     total: float  # of their outcomes: the hits, or the sum of a quantity
     n_left_out: int
     summary: pd.DataFrame  # inside and outside: the rows of each class, or their mean
+    n_pairs: int = 1  # of ordered columns in the table
+    n_pairs_searched: int = 1  # `bound` and `exact` speak of these only
 
     @property
     def exact(self) -> bool:
@@ -96,4 +98,9 @@ class Region:
             lines = [f"No {what} of {where} was found to qualify ({proof})."]
         if self.n_left_out:
             lines.append(f"Left out {counted(self.n_left_out, 'row')} with a gap.")
+        if self.n_pairs_searched < self.n_pairs:
+            lines.append(
+                f"Screened {self.n_pairs:,} pairs of columns, and searched only the "
+                f"{self.n_pairs_searched:,} most promising. Another pair may do better."
+            )
         return "\n".join(lines)

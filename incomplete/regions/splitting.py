@@ -18,7 +18,7 @@ from incomplete.kernels.weights import total, x_log_x
 from incomplete.regions.families import STAIRCASE, heaviest_region
 
 _ROUNDING = 1e-11
-_STEPS_AT_ONCE = 2**24  # keeps a kernel call short enough for Ctrl-C
+STEPS_AT_ONCE = 2**24  # keeps a kernel call short enough for Ctrl-C
 
 
 class Search(NamedTuple):
@@ -165,7 +165,7 @@ def climb(counts: Floats, search: Search, best: float, spans: Ints, first: int, 
 def best_split(counts: Floats, search: Search, best: float, spans: Ints) -> float:
     if len(counts) == 2:
         return branch_and_bound(counts, search, best, spans)
-    n_starts, step = 2 * len(counts), 1 + _STEPS_AT_ONCE // (counts.size * counts.shape[2])
+    n_starts, step = 2 * len(counts), 1 + STEPS_AT_ONCE // (counts.size * counts.shape[2])
     for first in range(0, n_starts, step):
         best = climb(counts, search, best, spans, first, min(first + step, n_starts))
     return best

@@ -29,22 +29,23 @@ def best_gain_run(rows: Codes, hits: Codes, numerator: int, denominator: int) ->
 def best_support_run(rows: Codes, hits: Codes, numerator: int, denominator: int) -> tuple[int, int]:
     """The most rows with a confidence of at least `numerator / denominator`."""
     # A run is worth starting only where the gain so far is lower than ever before.
-    is_start = np.empty(len(rows), np.bool_)
-    lowest = 1
+    starts = np.empty(len(rows), np.int32)
+    lowest, n_starts = 1, 0
     for s in range(len(rows)):
         gain = denominator * hits[s] - numerator * rows[s]
-        is_start[s], lowest = gain < lowest, min(gain, lowest)
-    start = stop = 0
+        starts[n_starts] = s
+        n_starts, lowest = n_starts + (gain < lowest), min(gain, lowest)
+    start = stop = most_rows = most_hits = 0
     t = len(rows) - 1
-    for s in range(t, -1, -1):  # an earlier start is higher, so it reaches only an earlier end
-        if rows[t] < rows[stop] - rows[start]:
+    for s in starts[n_starts - 1 :: -1]:  # an earlier start is higher, so its end is earlier
+        if rows[t] < most_rows:
             break
         floor = denominator * hits[s] - numerator * rows[s]
-        while denominator * hits[t] - numerator * rows[t] < floor and is_start[s]:
+        while denominator * hits[t] - numerator * rows[t] < floor:
             t -= 1
         n_rows, n_hits = rows[t] - rows[s], hits[t] - hits[s]
-        if (n_rows, n_hits) > (rows[stop] - rows[start], hits[stop] - hits[start]) and is_start[s]:
-            start, stop = s, t
+        if (n_rows, n_hits) > (most_rows, most_hits):
+            start, stop, most_rows, most_hits = s, t, n_rows, n_hits
     return start, stop
 
 
@@ -57,16 +58,17 @@ def best_confidence_run(rows: Codes, hits: Codes, min_rows: int) -> tuple[int, i
     and no start before it will be needed again. So the hull is built only on demand, from there.
     """
     hull = np.empty(len(rows), np.int32)  # hull[front:back], of the starts before `pushed`
-    front = back = pushed = admitted = lowest = low_rows = low_hits = 0
+    front = back = pushed = admitted = lowest = floor = 0
     start, stop = _good_run(rows, hits, min_rows)
     best_rows, best_hits = rows[stop] - rows[start], hits[stop] - hits[start]
     for t in range(1, len(rows)):
         while rows[t] - rows[admitted] >= min_rows:
-            if (hits[admitted] - low_hits) * best_rows < best_hits * (rows[admitted] - low_rows):
-                lowest, low_rows, low_hits = admitted, rows[admitted], hits[admitted]
+            height = hits[admitted] * best_rows - best_hits * rows[admitted]
+            lowest, floor = admitted if height < floor else lowest, min(height, floor)
             admitted += 1
-        n_rows, n_hits = rows[t] - low_rows, hits[t] - low_hits
-        if admitted == 0 or not is_surer(n_rows, n_hits, best_rows, best_hits):
+        if hits[t] * best_rows - best_hits * rows[t] < floor or admitted == 0:
+            continue
+        if not is_surer(rows[t] - rows[lowest], hits[t] - hits[lowest], best_rows, best_hits):
             continue
         if lowest >= pushed:
             front, pushed = back, lowest
@@ -78,8 +80,8 @@ def best_confidence_run(rows: Codes, hits: Codes, min_rows: int) -> tuple[int, i
         while back - front > 1 and _turn(rows, hits, hull[front], hull[front + 1], t) > 0:
             front += 1
         pushed, lowest, start, stop = admitted, hull[front], hull[front], t
-        low_rows, low_hits = rows[start], hits[start]
-        best_rows, best_hits = rows[stop] - low_rows, hits[stop] - low_hits
+        best_rows, best_hits = rows[stop] - rows[start], hits[stop] - hits[start]
+        floor = hits[start] * best_rows - best_hits * rows[start]
     return start, stop
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from incomplete.kernels import Bools, Codes, Floats
+from incomplete.regions.pixels import as_two_classes
 from incomplete.ruleset import Condition
 from incomplete.table import Table
 from incomplete.trees.charting import chart
@@ -77,13 +78,10 @@ def _split_classes(splitter: Splitter, rows: Codes, classes: Any, weights: Float
 
 
 def _split_quantity(splitter: Splitter, rows: Codes, values: Any, weights: Floats) -> Split | None:
-    share, size = (values - values.min()) / np.ptp(values), weights.sum()
-    variance = (share - share @ weights / size) ** 2 @ weights / size
-    cases = np.concatenate([as_cases(rows, k, weights * (share, 1 - share)[k]) for k in (0, 1)])
-    # With normal errors, this turns a drop in squared error into one in log likelihood.
-    split = NodeSearch(splitter, cases, 2, nats=1 / (2 * float(variance))).best_split()
+    classes, parts, nats = as_two_classes(values, weights)
+    split = NodeSearch(splitter, as_cases(np.tile(rows, 2), classes, parts), 2, nats).best_split()
     # There is one more mean to pay for, at Schwarz's price.
-    return split._replace(cost=split.cost + log(size) / 2) if split else None
+    return split._replace(cost=split.cost + log(weights.sum()) / 2) if split else None
 
 
 def _divide(

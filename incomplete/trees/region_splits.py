@@ -14,13 +14,20 @@ import numpy as np
 from incomplete.kernels import Floats, Ints
 from incomplete.regions.families import RECTANGLE, RECTILINEAR_CONVEX, STAIRCASE, X_MONOTONE
 from incomplete.regions.grid import make_axis, settle
+from incomplete.regions.pixels import (
+    GAP,
+    SCREENING_BINS,
+    Buckets,
+    all_pairs,
+    pixel_counts,
+    pixel_gains,
+)
 from incomplete.regions.splitting import Search, best_split
 from incomplete.ruleset import Condition, InRegion
 from incomplete.table import Table
 from incomplete.table.gaps import N_GAP_CODES
-from incomplete.trees.region_grids import BINS, GAP, Buckets, bucket, pixel_counts, pixel_gains
+from incomplete.trees.region_grids import BINS, bucket, grids_of
 from incomplete.trees.region_lines import Lines, best_cuts, fill_lines
-from incomplete.trees.routing import STEPS_AT_ONCE
 from incomplete.trees.tallying import Tally
 from incomplete.trees.training import Records
 
@@ -33,7 +40,6 @@ SHAPES = {
     "x_monotone": ((STAIRCASE, False), (X_MONOTONE, False), (X_MONOTONE, True)),
     "rectilinear_convex": ((STAIRCASE, False), (RECTILINEAR_CONVEX, False)),
 }
-SCREENING_BINS = 8
 MOST_SCREENED_COLUMNS = 50
 _ROUNDING = 1e-9
 
@@ -95,7 +101,8 @@ class NodeSearch:
 
     def __init__(self, splitter: Splitter, cases: Records, n_classes: int, nats: float) -> None:
         self.splitter, self.cases, self.nats = splitter, cases, nats
-        self.most_pixels = cases["weight"].sum() / splitter.options.rows_per_pixel + _ROUNDING
+        n_pixels = cases["weight"].sum() / splitter.options.rows_per_pixel + _ROUNDING
+        self.most_pixels = int(min(n_pixels, BINS[-1] ** 2))
         self.lines = splitter.lines(cases, n_classes)
         self.n_places = self.lines.offsets[1:] - self.lines.offsets[:-1]
         # Putting categories in order by their classes is a choice to pay for.
@@ -127,9 +134,9 @@ class NodeSearch:
     def _best_region(self, paired: Ints, pair_cost: float, to_beat: float) -> Split | None:
         splitter, order_costs = self.splitter, self.order_costs[paired]
         buckets, firsts = bucket(paired, splitter.codes, self.cases, self.lines, splitter.room)
-        n_places, winner = self.n_places[paired].tolist(), None
+        n_places, winner = np.minimum(self.n_places[paired], BINS[-1]).tolist(), None
         for a, b in self._promising_pairs(buckets, order_costs):
-            grids = _grids(n_places[a], n_places[b], self.most_pixels)
+            grids = grids_of(n_places[a], n_places[b], self.most_pixels)
             cost = pair_cost + float(order_costs[a] + order_costs[b])
             if found := self._best_of_pair(buckets.condensed(a, b), a, b, grids, cost, to_beat):
                 winner, to_beat = found, found.gain - found.cost
@@ -145,11 +152,17 @@ class NodeSearch:
         return Split((inside, replace(inside, negated=True)), winner.gain, winner.cost)
 
     def _best_of_pair(
-        self, buckets: Buckets, a: int, b: int, grids: list[int], pair_cost: float, to_beat: float
+        self,
+        buckets: Buckets,
+        a: int,
+        b: int,
+        grids: tuple[int, ...],
+        pair_cost: float,
+        to_beat: float,
     ) -> _Region | None:
         """The best region on ever finer grids, if its gain less cost is more than `to_beat`."""
         splitter, winner = self.splitter, None
-        tasks = np.array([(a, b, grid) for grid in grids], np.int64).reshape(-1, 3)
+        tasks = np.array([(a, b, grid) for grid in grids], np.int64)
         ceilings = pixel_gains(*buckets, tasks, splitter.by_variance, 0.0).tolist()
         sizes = {c: buckets.maps[c, :, GAP].tolist() for c in (a, b)}
         for grid, ceiling in zip(grids, ceilings, strict=True):
@@ -169,30 +182,12 @@ class NodeSearch:
     def _promising_pairs(self, buckets: Buckets, order_costs: Floats) -> list[list[int]]:
         """The pairs whose pixels tell most beyond what they would by chance, the best first."""
         coarse = sum(n <= SCREENING_BINS and n * n <= self.most_pixels for n in BINS) - 1
-        later, earlier = np.tri(len(order_costs), k=-1, dtype=np.bool_).nonzero()
-        tasks = np.column_stack([earlier, later, np.full(len(later), coarse)])
-        chance = (buckets.n_classes - 1) / 2 / self.nats
-        step = 1 + STEPS_AT_ONCE // (len(self.cases) + 500 * buckets.n_classes)
-        gains = [
-            pixel_gains(*buckets, tasks[first : first + step], self.splitter.by_variance, chance)
-            for first in range(0, len(tasks), step)
-        ]
-        promise = self.nats * np.concatenate(gains) - (order_costs[later] + order_costs[earlier])
+        pairs = all_pairs(len(order_costs))
+        promise = buckets.promise(pairs, coarse, self.splitter.by_variance, self.nats)
+        promise -= order_costs[pairs].sum(axis=1)
         chosen = (-promise.round(6)).argsort(kind="stable")[: self.splitter.options.max_pairs]
-        pairs: list[list[int]] = tasks[chosen, :2].tolist()
-        return pairs
-
-
-def _grids(width: int, height: int, most_pixels: float) -> list[int]:
-    """Those of two columns with so many values, while they grow finer and have enough rows."""
-    grids, coarser = [], 0
-    for grid, n_bins in enumerate(BINS):
-        pixels = min(width, n_bins) * min(height, n_bins)
-        if not coarser < pixels <= most_pixels:
-            break
-        grids.append(grid)
-        coarser = pixels
-    return grids
+        best: list[list[int]] = pairs[chosen].tolist()
+        return best
 
 
 @cache

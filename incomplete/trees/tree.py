@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 MOST_PRINTED = 500
+_TYPES = {"parents": "i8", "tests": "i4", "cuts": "i4", "weights": "f8", "values": "f8"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,21 +59,11 @@ class Tree:
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, and a tree may come from a damaged file.
-        whole, real = np.int32, np.float64
-        types = {
-            "parents": np.int64,
-            "tests": whole,
-            "cuts": whole,
-            "weights": real,
-            "values": real,
-        }
-        for name, dtype in types.items():
+        for name, dtype in _TYPES.items():
             object.__setattr__(self, name, np.array(getattr(self, name), dtype, order="C"))
-        parts = zip(self.surrogates, (whole, whole, real), strict=True)
-        surrogates = Surrogates(*(np.array(part, dtype, order="C") for part, dtype in parts))
-        object.__setattr__(
-            self, "surrogates", surrogates if surrogates.tests.size else Surrogates.none()
-        )
+        parts = zip(self.surrogates, (np.int32, np.int32, np.float64), strict=True)
+        typed = Surrogates(*(np.array(part, dtype, order="C") for part, dtype in parts))
+        object.__setattr__(self, "surrogates", typed if typed.tests.size else Surrogates.none())
         self._check_nodes()
         self._check_tests()
         self._check_surrogates()

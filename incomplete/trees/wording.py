@@ -1,7 +1,6 @@
 """A tree for people to read: as text, as rules and as a graph."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import islice
 from math import floor
 from typing import TYPE_CHECKING, Any
@@ -33,7 +32,7 @@ def likeliest(shares: Floats) -> Ints:
 def predictions(tree: "Tree") -> list[Any]:
     """Each node's class, or its mean to six digits."""
     if tree.labels:
-        return [tree.labels[best] for best in likeliest(tree.values)]
+        return [tree.labels[best] for best in likeliest(tree.values).tolist()]
     return [float(f"{mean:.6g}") for mean in tree.values[:, 0]]
 
 
@@ -72,18 +71,18 @@ def tested(tree: "Tree", node: int) -> str:
 
 
 def depth_first(tree: "Tree") -> Iterator[int]:
-    waiting = [0]
+    waiting, children = [0], tree.children.tolist()
     while waiting:
         node = waiting.pop()
         yield node
-        waiting.extend(reversed(range(tree.children[node], tree.children[node + 1])))
+        waiting.extend(reversed(range(children[node], children[node + 1])))
 
 
 def summaries(tree: "Tree", shorten: Callable[[str], str] = str) -> list[str]:
     """`good (30.96/1.0)` for each node: its prediction, its weight and the part that is wrong."""
     return [
-        f"{shorten(show(prediction))} ({_rounded(weight)}"
-        + (f"/{_rounded(wrong)})" if wrong > 1e-6 else ")")
+        f"{shorten(show(prediction))} ({_to_hundredths(weight)}"
+        + (f"/{_to_hundredths(wrong)})" if wrong > 1e-6 else ")")
         for prediction, weight, wrong in zip(
             predictions(tree), tree.weights, errors(tree), strict=True
         )
@@ -124,19 +123,23 @@ def as_text(tree: "Tree", most: int | None) -> str:
 
 def as_rules(tree: "Tree") -> RuleSet:
     premises: dict[int, tuple[Condition, ...]] = {0: ()}
+    by_test: dict[tuple[int, int, int], Condition] = {}  # many nodes ask the same
+    children, tests, cuts = tree.children.tolist(), tree.tests.tolist(), tree.cuts.tolist()
     leaves = []
     for node in depth_first(tree):
-        if tree.tests[node] == LEAF:
+        if tests[node] == LEAF:
             leaves.append(node)
             continue
         above = premises.pop(node)
-        for child in range(tree.children[node], tree.children[node + 1]):
-            premises[child] = _narrowed(above, condition_of(tree, child))
-    outcomes = predictions(tree)
-    conclusions = [
-        [OneOf(tree.target, (each,)) if tree.labels else Between(tree.target, each, each, "both")]
-        for each in map(outcomes.__getitem__, leaves)
-    ]
+        for branch, child in enumerate(range(children[node], children[node + 1])):
+            if (key := (tests[node], cuts[node], branch)) not in by_test:
+                by_test[key] = condition_of(tree, child)
+            premises[child] = _narrowed(above, by_test[key])
+    outcomes, target = predictions(tree), tree.target
+    concluding = {
+        each: [OneOf(target, (each,)) if tree.labels else Between(target, each, each, "both")]
+        for each in set(outcomes)
+    }
     measures = {"weight": tree.weights[leaves]}
     if tree.labels:
         measures["confidence"] = tree.values[leaves].max(axis=1)
@@ -147,7 +150,7 @@ def as_rules(tree: "Tree") -> RuleSet:
     )
     return RuleSet.from_rules(
         [premises[leaf] for leaf in leaves],
-        conclusions,
+        [concluding[outcomes[leaf]] for leaf in leaves],
         measures,
         title="the leaves of a tree",
         shown=tuple(measures),
@@ -173,21 +176,18 @@ def as_graph(tree: "Tree") -> "nx.DiGraph[int]":
 
 def _narrowed(premise: tuple[Condition, ...], condition: Condition) -> tuple[Condition, ...]:
     """The premise and one more condition. A second cut in a column narrows the first."""
-    if isinstance(condition, Between):
-        for position, old in enumerate(premise):
-            if isinstance(old, Between) and (old.column, old.closed) == (
-                condition.column,
-                condition.closed,
-            ):
-                low = old.low if condition.low is None else condition.low
-                high = old.high if condition.high is None else condition.high
-                return (
-                    *premise[:position],
-                    replace(old, low=low, high=high),
-                    *premise[position + 1 :],
-                )
+    if not isinstance(condition, Between):
+        return (*premise, condition)
+    column, closed = condition.column, condition.closed
+    for position, old in enumerate(premise):
+        if isinstance(old, Between) and old.column == column and old.closed == closed:
+            low = old.low if condition.low is None else condition.low
+            high = old.high if condition.high is None else condition.high
+            both = Between(column, low, high, closed, old.order)
+            return (*premise[:position], both, *premise[position + 1 :])
     return (*premise, condition)
 
 
-def _rounded(weight: np.float64) -> float:
+def _to_hundredths(weight: np.float64) -> float:
+    """Halves go up, as in J48's printout."""
     return floor(100 * weight + 0.5) / 100

@@ -41,6 +41,15 @@ def test_a_range(plots):
     assert result.out.startswith("2 <= rain <= 4: support 0.5 (90 of 180 rows), confidence 1")
 
 
+def test_a_wide_table_is_screened_and_the_user_is_told(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((200, 250)).round(2)).add_prefix("c")
+    frame.assign(y=frame.c3 > frame.c240).to_csv(tmp_path / "wide.csv", index=False)
+    result = run("regions", tmp_path / "wide.csv")
+    assert "region of (c3, c240)" in result.out
+    assert "Screened 31,125 pairs of columns, and searched only the 300" in result.out
+    assert "--max-pairs" in result.err
+
+
 def test_a_tree(plots):
     assert "2 leaves" in run("regions", plots, "--tree", "--family", "x-monotone").out
 

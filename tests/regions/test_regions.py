@@ -252,5 +252,33 @@ def test_searching_many_classes_in_short_calls_changes_nothing(monkeypatch):
     rng = np.random.default_rng(0)
     X, y = rng.random((300, 2)), rng.integers(5, size=300)
     whole = optimal_region(X, y, objective="entropy")
-    monkeypatch.setattr("incomplete.regions.splitting._STEPS_AT_ONCE", 0)
+    monkeypatch.setattr("incomplete.regions.splitting.STEPS_AT_ONCE", 0)
     assert optimal_region(X, y, objective="entropy").condition == whole.condition
+
+
+@pytest.mark.parametrize("goal", [{}, {"objective": "entropy"}, {"objective": "variance"}])
+def test_screening_finds_a_pair_whose_columns_tell_nothing_alone(goal):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((600, 210)))
+    y = (abs(X[7] - X[205]) < 0.2) * 1.0
+    X, y = X.mask(rng.random(X.shape) < 0.1), y.mask(rng.random(600) < 0.1)
+    with pytest.raises(LimitError, match="max_pairs"):
+        optimal_region(X, y, **goal)
+    found = optimal_region(X, y, max_pairs=3, **goal)
+    assert found.condition == optimal_region(X[[7, 205]], y, **goal).condition
+    assert (found.n_pairs, found.n_pairs_searched) == (21_945, 3)
+    assert "searched only the 3 most promising" in str(found)
+
+
+def test_screening_some_of_the_rows_and_columns(monkeypatch):
+    monkeypatch.setattr("incomplete.regions.pairs.MOST_SCREENED_COLUMNS", 4)
+    monkeypatch.setattr("incomplete.regions.pairs.MOST_SCREENED_CELLS", 1800)
+    X = pd.DataFrame(np.random.default_rng(0).random((900, 12)))
+    assert optimal_region(X, X[3] + X[10] > 1, max_pairs=1).condition.columns == (3, 10)
+
+
+@pytest.mark.parametrize("objective", ["gain", "entropy", "variance"])
+@pytest.mark.parametrize("y", [[1, 1, 1], [np.nan] * 3])
+def test_screening_with_nothing_to_find(objective, y):
+    X = pd.DataFrame({"a": [1, 2, 3], "b": None, "c": [3, 1, 2]})
+    assert not optimal_region(X, y, objective=objective, max_pairs=1)

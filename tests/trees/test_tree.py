@@ -94,6 +94,7 @@ def test_as_a_graph():
         {"weights": [4, np.nan, 1, 2, 1]},
         {"values": [[1, 2]] * 5},
         {"conditions": ()},
+        {"conditions": ((Between("a", None, 3), Between("b", 3, None)),)},
     ],
 )
 def test_a_damaged_tree_is_refused(damage):

@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+MOST_PAIRS = 300  # every pair of 25 columns
+
 
 @reads_table
 def regions(
     source: Source,
     column: Annotated[
         list[str] | None,
-        Option(help="Once for a range, twice for a region. By default every pair is searched."),
+        Option(help="Once for a range, twice for a region. By default, the best pair."),
     ] = None,
     hit: Annotated[str | None, Option(help="The value of the target to look for.")] = None,
     family: Annotated[
@@ -38,6 +40,13 @@ def regions(
     ] = None,
     theta: Annotated[float | None, Option(help="Find the most hits - theta * rows.")] = None,
     n_bins: Annotated[int | None, Option(help="Buckets a side of the grid.")] = None,
+    max_pairs: Annotated[
+        int | None,
+        Option(
+            help="Search only this many pairs of columns, the most promising.",
+            show_default=f"{MOST_PAIRS}; in a tree, 16 a node",
+        ),
+    ] = None,
     tree: Annotated[bool, Option("--tree", help="Grow a tree of regions instead.")] = False,
     plot: Annotated[
         Path | None, Option(help="Draw the region or tree in this .png, .svg or .pdf file.")
@@ -59,20 +68,27 @@ def regions(
     has_goal = any(value is not None for value in goal.values())
     if tree:
         _refuse("A tree", hit=hit, objective=objective, n_bins=n_bins, **goal)
-        _grow(X, y, family, plot)
+        _grow(X, y, family, max_pairs, plot)
     elif X.shape[1] == 1:
-        _refuse("The range of one column", objective=objective, n_bins=n_bins, plot=plot)
+        _refuse(
+            "The range of one column",
+            objective=objective,
+            n_bins=n_bins,
+            max_pairs=max_pairs,
+            plot=plot,
+        )
         say(optimal_range(X.iloc[:, 0], y, hit=hit or _default_hit(y), **goal))
     else:
         if objective is None and hit is None and not has_goal:
             objective = "variance" if is_quantity(y) else "entropy"
         if hit is None and objective not in ("entropy", "variance"):
             hit = _default_hit(y)
-        region = optimal_region(
-            X, y, family=family, objective=objective, hit=hit, n_bins=n_bins, **goal
-        )
+        goal |= {"n_bins": n_bins, "max_pairs": MOST_PAIRS if max_pairs is None else max_pairs}
+        region = optimal_region(X, y, family=family, objective=objective, hit=hit, **goal)
         say(f"{region}\n")
         show_frame(region.summary, index=True)
+        if region.n_pairs_searched < region.n_pairs:
+            note("--max-pairs searches more pairs, and --column names the two to search.")
         if plot:
             from incomplete.report.regions import draw_region
 
@@ -122,12 +138,16 @@ def _default_hit(y: "pd.Series") -> Any:
     return hit
 
 
-def _grow(X: "pd.DataFrame", y: "pd.Series", family: str, plot: Path | None) -> None:
+def _grow(
+    X: "pd.DataFrame", y: "pd.Series", family: str, max_pairs: int | None, plot: Path | None
+) -> None:
     from incomplete.table.target import is_quantity
     from incomplete.trees import RegionTreeClassifier, RegionTreeRegressor
 
-    model = (RegionTreeRegressor if is_quantity(y) else RegionTreeClassifier)(family).fit(X, y)
-    say(model.tree_)
+    model = (RegionTreeRegressor if is_quantity(y) else RegionTreeClassifier)(family)
+    if max_pairs is not None:
+        model.set_params(max_pairs=max_pairs)
+    say(model.fit(X, y).tree_)
     if plot:
         from incomplete.report.trees import draw_tree
 

@@ -13,6 +13,7 @@ from sklearn.utils import check_random_state
 from incomplete.errors import DataWarning, InputError, check_number
 from incomplete.imputation.foreign import Numbering, reads_tables
 from incomplete.kernels import Bools, Floats, Ints
+from incomplete.kernels.threads import check_n_jobs
 from incomplete.rules.voting import VotingModel, as_shares
 from incomplete.table import Table, Target, as_frame, encode
 from incomplete.table.encoding import encode_column
@@ -43,6 +44,7 @@ class PartsClassifier(TableClassifier):
     """An ensemble of copies of one classifier. A subclass supplies `_base`, `fit` and `_shares`."""
 
     cv: int
+    n_jobs: int | None
     random_state: Any
     estimators_: list[Any]
     class_shares_: Floats
@@ -61,6 +63,7 @@ class PartsClassifier(TableClassifier):
     def _begin(self, X: Any, y: Any) -> tuple[Any, Rows, Target, Ints]:
         """The classifier to copy, the rows that have a class, their classes, and their folds."""
         check_number("cv", self.cv, 2, whole=True)
+        check_n_jobs(self.n_jobs)
         random = check_random_state(self.random_state)
         base = seeded(self._base(), random)
         table, target = self._encode_labelled(X, y)
@@ -121,7 +124,7 @@ def answers(model: Any, rows: Rows, labels: list[Any]) -> Ints:
     if rows.frame is not None:
         best = pd.Index(model.classes_).get_indexer(model.predict(rows.frame))
     elif isinstance(model, VotingModel):
-        votes, _ = model._support(rows.table)
+        votes = model._support(rows.table)
         best = as_shares(votes, model.class_shares_).argmax(axis=1)
         return np.where(votes.any(axis=1), positions[best], NO_ANSWER)
     else:

@@ -1,13 +1,14 @@
 """The elementary tests of a table, each with its block: the rows that pass under a relation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from incomplete.errors import LimitError
 from incomplete.kernels import Bits, Bools, Codes, Ints, Ragged, kernel
-from incomplete.kernels.bitset import bit, n_words, unite_rows
+from incomplete.kernels.bitset import bit, n_words
 from incomplete.relations.cells import AttributeRelation
 from incomplete.ruleset import Between, Condition, IsGap, OneOf
 from incomplete.ruleset.matching import every_row
@@ -38,7 +39,7 @@ class Ladders(NamedTuple):
 
     columns: Ints
     keys: Codes  # rows x ladders
-    starts: Ints  # ladder d has the keys `starts[d]` to `starts[d + 1]` of the next two
+    starts: Ints  # ladder d has the keys `starts[d]` to `starts[d + 1]` of `rows`
     rows: Ragged  # the rows that have each key
     landings: Bits  # ladders x k x words: the first k * `stride` rows in the order of the keys
     stride: int
@@ -70,7 +71,6 @@ class Blocks:
         ordered = [bounds and each.is_ordered and each.n_levels > 1 for each in table.attributes]
         self.values = _values(table, parts, ordered)
         self.ladders = _ladders(table, parts, np.flatnonzero(ordered))
-        self._conditions: dict[tuple[Test, ...], Condition] = {}
 
     def rows(self, tests: Sequence[Test]) -> Bits:
         """Tests x words."""
@@ -89,19 +89,41 @@ class Blocks:
         """The rows that pass all the tests."""
         return self.everyone & np.bitwise_and.reduce(self.rows(tests))  # type: ignore[no-any-return]
 
-    def premise(self, tests: Sequence[Test]) -> list[Condition]:
-        """The tests in the user's terms, with those on one column merged."""
-        by_column: dict[int, tuple[Test, ...]] = {}
-        for test in tests:
-            if isinstance(test, Bound):
-                column = self.ladders.columns[test.ladder]
-            else:
-                column = self.values.columns[test.values[0]]
-            by_column[column] = (*by_column.get(column, ()), test)
-        for column, merged in by_column.items():
-            if merged not in self._conditions:
-                self._conditions[merged] = self._condition(column, merged)
-        return [self._conditions[merged] for merged in by_column.values()]
+    def premises(self, rules: Iterable[Sequence[Test]]) -> tuple[list[Condition], Ragged]:
+        """The rules in the user's terms: the conditions, and those of each rule, one a column."""
+        of_ladder, of_value = self.ladders.columns.tolist(), self.values.columns.tolist()
+        positions: dict[Condition, int] = {}
+        known: dict[tuple[Test, ...], int] = {}
+
+        def position(tests: tuple[Test, ...]) -> int:
+            if tests not in known:
+                known[tests] = positions.setdefault(self.condition(tests), len(positions))
+            return known[tests]
+
+        premises = []
+        for tests in rules:
+            by_column: dict[int, tuple[Test, ...]] = {}
+            for test in tests:
+                a = of_ladder[test.ladder] if isinstance(test, Bound) else of_value[test.values[0]]
+                by_column[a] = (*by_column.get(a, ()), test)
+            premises.append(tuple(map(position, by_column.values())))
+        return list(positions), Ragged.from_lists(premises)
+
+    def condition(self, tests: Sequence[Test]) -> Condition:
+        """Some tests on one column, merged."""
+        choices = [set(test.values) for test in tests if isinstance(test, Is)]
+        if not choices:
+            bounds = [test for test in tests if isinstance(test, Bound)]
+            return _interval(self.table.attributes[self.ladders.columns[bounds[0].ladder]], bounds)
+        values = list(set.intersection(*choices))
+        a, symbols = self.values.columns[values[0]], self.values.symbols[values].tolist()
+        attribute, related = self.table.attributes[a], self.parts[a].related
+        if symbols[0] >= attribute.n_levels:
+            code = symbols[0] - attribute.n_levels - N_GAP_CODES
+            return IsGap(attribute.name, "not applicable" if code == NOT_APPLICABLE else "missing")
+        near = sorted({each for symbol in symbols for each in related.at(symbol).tolist()})
+        levels = (attribute.value(each) for each in near if each < attribute.n_levels)
+        return OneOf(attribute.name, tuple(levels))
 
     def describe(self, x: int, y: int) -> list[Test]:
         """The narrowest tests for row x's values. Where a gap in x stands for some, y must pass."""
@@ -123,18 +145,6 @@ class Blocks:
                     bound = int(n_levels - symbol if ladder % 2 else symbol + 1)
                     tests += [Bound(ladder, bound)] if bound < n_levels else []
         return tests
-
-    def _condition(self, column: int, tests: tuple[Test, ...]) -> Condition:
-        attribute, part = self.table.attributes[column], self.parts[column]
-        choices = [set(test.values) for test in tests if isinstance(test, Is)]
-        if not choices:
-            return _interval(attribute, [test for test in tests if isinstance(test, Bound)])
-        symbols = self.values.symbols[sorted(set.intersection(*choices))]
-        if symbols[0] >= attribute.n_levels:
-            code = symbols[0] - attribute.n_levels - N_GAP_CODES
-            return IsGap(attribute.name, "not applicable" if code == NOT_APPLICABLE else "missing")
-        near = np.unique(part.related.take(symbols).items)
-        return OneOf(attribute.name, tuple(map(attribute.value, near[near < attribute.n_levels])))
 
 
 def _interval(attribute: Attribute, bounds: list[Bound]) -> Between:
@@ -161,29 +171,44 @@ def _values(table: Table, parts: Sequence[AttributeRelation], ordered: list[bool
             f"on values x rows is {8 * MOST_BLOCK_BYTES:,}. Leave it out, or merge its rare values."
         )
     rows = np.zeros((sum(sizes), n_words(table.n_rows)), np.uint64)
-    for part, symbols, start in zip(parts, tested, np.cumsum([0, *sizes]), strict=False):
-        if len(symbols):
-            # Only the symbols in some block get a bit set; the rest share the last.
-            near = part.related.take(symbols)
-            used, items = np.unique(near.items, return_inverse=True)
-            slots = np.full(part.related.size, len(used), np.int32)
-            slots[used] = np.arange(len(used))
-            unite_rows(slots[part.symbols], len(used) + 1, start + near.owners, items, rows)
+    symbols, start = np.fromiter(chain.from_iterable(tested), np.int64), 0
+    for part, size in zip(parts, sizes, strict=True):
+        span = slice(start, start := start + size)
+        _fill_values(part.symbols, part.related, symbols[span], rows[span])
     counts = np.bitwise_count(rows).sum(axis=1, dtype=np.int64)
-    columns, symbols = np.repeat(np.arange(len(sizes)), sizes), np.concatenate(tested)
+    columns = np.repeat(np.arange(len(sizes)), sizes)
     n_levels = np.array([attribute.n_levels for attribute in table.attributes])
     return Values(rows, counts, columns, symbols, symbols >= n_levels[columns])
 
 
-def _symbols_to_test(n_levels: int, part: AttributeRelation, has_ladders: bool) -> Ints:
+def _symbols_to_test(n_levels: int, part: AttributeRelation, has_ladders: bool) -> list[int]:
     """The values that occur, and the kinds of gap that the relation treats as values."""
-    present = np.bincount(part.symbols, minlength=part.related.size) > 0
-    symbols = [] if has_ladders else np.flatnonzero(present[:n_levels]).tolist()
+    counts = part.counts
+    symbols: list[int] = [] if has_ladders else counts[:n_levels].nonzero()[0].tolist()
     for code in (MISSING, NOT_APPLICABLE):
         near = part.related.at(n_levels + N_GAP_CODES + code)
-        if len(near) and near[0] >= n_levels and 0 < present[near].sum() < present.sum():
+        if len(near) and near[0] >= n_levels and 0 < sum(counts[near].tolist()) < len(part.symbols):
             symbols.append(n_levels + N_GAP_CODES + code)
-    return np.array(symbols, np.int64)
+    return symbols
+
+
+@kernel
+def _fill_values(symbols: Codes, related: Ragged, tested: Ints, blocks: Bits) -> None:
+    """Only the symbols in some block get a bit set of their own; the rest share the first."""
+    slots, n_slots = np.zeros(len(related.offsets), np.int64), 1
+    for symbol in tested:
+        for item in range(related.offsets[symbol], related.offsets[symbol + 1]):
+            if not slots[related.items[item]]:
+                slots[related.items[item]] = n_slots
+                n_slots += 1
+    holders = np.zeros((n_slots, blocks.shape[1]), np.uint64)
+    for row in range(len(symbols) if len(tested) else 0):
+        holders[slots[symbols[row]], row >> 6] |= bit(row)
+    for v in range(len(tested)):
+        for item in range(related.offsets[tested[v]], related.offsets[tested[v] + 1]):
+            slot = slots[related.items[item]]
+            for w in range(blocks.shape[1]):
+                blocks[v, w] |= holders[slot, w]
 
 
 def _ladders(table: Table, parts: Sequence[AttributeRelation], columns: Ints) -> Ladders:

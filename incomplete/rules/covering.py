@@ -1,28 +1,79 @@
-"""Sequential covering: the loop that LEM2 and MODLEM share."""
+"""Sequential covering: what LEM2 and MODLEM share."""
 
 from collections.abc import Callable, Iterator
+from itertools import compress
 
 import numpy as np
 
+from incomplete.approximation.crisp import Concepts
 from incomplete.kernels import Bits, Bools, Ints, kernel
-from incomplete.kernels.bitset import ZERO, bit, members, pack
+from incomplete.kernels.bitset import ZERO, bit, count, members, pack
+from incomplete.relations import Relation
+from incomplete.relations.names import as_crisp
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.rules.blocks import Blocks, Test
+from incomplete.rules.goals import goals_of, informative_rows
+from incomplete.rules.voting import Induced, VotingModel
+from incomplete.table import Table, Target
 
-Grow = Callable[[Bits], list[Test] | int]
-Search = Callable[[Blocks, Bits], Grow]
-"""Given the rows left to cover and the rows outside the target, tests that some of the first pass
-and none of the second. At a dead end, the first row that it was trying to cover."""
+# A rule below both of these is mostly there to fit noise.
+_WEAK_ROWS, _WEAK_SHARE = 8, 0.04
+
+Search = Callable[[Blocks, Bits], Callable[[Bits], list[Test] | int]]
+"""It is made for the rows outside a target, and then called with the ever fewer rows left to cover.
+
+It gives tests that some of those pass, and no outsider. At a dead end it gives the first row that
+it was trying to cover."""
+
+Covering = list[tuple[list[Test], Ints]]  # each rule's tests, and the rows that pass them
+
+
+class CoveringModel(VotingModel):
+    """Covers an approximation of each class with the rules that `_search` finds."""
+
+    relation: Relation | str
+    rules: str | float
+
+    def _induce(self, table: Table, target: Target) -> Induced:
+        relation = as_crisp(self.relation, type(self).__name__)
+        search = self._search()
+        kept, notes = informative_rows(table, relation)
+        table, target = table.take(kept), target.take(kept)
+
+        blocks = Blocks(table, relation.on_attributes(table, target.codes))
+        neighbourhoods = Neighbourhoods(relation, table, blocks.parts)
+        goals = goals_of(self.rules, Concepts(neighbourhoods, target), table, target, notes)
+        coverings = [cover(blocks, neighbourhoods, goal, search) for goal in goals.T]
+
+        rules = [rule for covering in coverings for rule in covering]
+        classes = np.repeat(np.arange(target.n_classes), [len(each) for each in coverings])
+        concluded = classes[:, None] == np.arange(target.n_classes)
+        matched = np.zeros(concluded.shape)
+        for counts, (_, rows) in zip(matched, rules, strict=True):
+            counts += np.bincount(target.codes[rows], minlength=len(counts))
+        least = np.minimum(_WEAK_ROWS, _WEAK_SHARE * target.sizes[classes])
+        return Induced(
+            *blocks.premises(tests for tests, _ in rules),
+            concluded,
+            matched,
+            relation,
+            f"{type(self).__name__.removesuffix('Classifier')} under {relation!r}",
+            notes,
+            weak=matched[concluded] < least if self.rules == "auto" else None,
+        )
+
+    def _search(self) -> Search:
+        raise NotImplementedError
 
 
 def cover(
     blocks: Blocks, neighbourhoods: Neighbourhoods, target: Bools, search: Search
-) -> list[tuple[list[Test], Ints]]:
-    """Rules that match only rows of `target` and together cover it, each with its rows."""
+) -> Covering:
+    """Rules that match only rows of `target`, and together cover it."""
     left, outside = pack(target), pack(~target)
-    rules: list[tuple[list[Test], Ints]] = []
     grow, centres = search(blocks, outside), None
-    while left.any():
+    rules: Covering = []
+    while count(left):
         tests = grow(left)
         if isinstance(tests, int):
             row = tests
@@ -35,11 +86,9 @@ def cover(
             tests = repaired
         matched = blocks.everyone.copy()
         needed = _drop_tests(blocks.rows(tests), outside, matched)
-        rules.append(
-            ([test for test, kept in zip(tests, needed, strict=True) if kept], members(matched))
-        )
+        rules.append((list(compress(tests, needed.tolist())), members(matched)))
         left &= ~matched
-    return _drop_rules(rules, len(target))
+    return _drop_rules(rules)
 
 
 def _repairs(blocks: Blocks, centres: Ints, row: int, outside: Bits) -> Iterator[list[Test]]:
@@ -76,11 +125,10 @@ def _drop_tests(rows: Bits, outside: Bits, matched: Bits) -> Bools:
     return needed
 
 
-def _drop_rules(rules: list[tuple[list[Test], Ints]], n_rows: int) -> list[tuple[list[Test], Ints]]:
+def _drop_rules(rules: Covering) -> Covering:
     """Drop, in order, each rule whose rows the others cover."""
-    times_covered = np.zeros(n_rows, np.int64)
-    for _, rows in rules:
-        times_covered[rows] += 1
+    covered = np.concatenate([np.zeros(0, np.int64), *(rows for _, rows in rules)])
+    times_covered = np.bincount(covered)
     kept = []
     for tests, rows in rules:
         if times_covered[rows].min() > 1:

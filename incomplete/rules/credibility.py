@@ -39,7 +39,9 @@ class Supports:
         relation.check(table)
         self.table, self.target, self._relation, self._terms = table, target, relation, terms
         self.conditions: list[Condition] = []
-        self._symbols, self._fractions = np.empty_like(table.codes), np.zeros(table.codes.shape)
+        # Attributes x rows, but with a row's cells side by side in memory.
+        self._symbols = np.empty(table.codes.shape, np.int32, order="F")
+        self._fractions = np.zeros(table.codes.shape, order="F")
         blocks = [self._add_conditions(a) for a in range(table.n_attributes)]
         self._degrees = csr_array(block_diag(blocks))  # conditions x symbols
         self._starts = np.cumsum([0] + [block.shape[1] for block in blocks])
@@ -66,12 +68,14 @@ class Supports:
     def masses(self, rows: Ints, weights: Floats) -> Floats:
         """Conditions x 2: the two columns of `weights` summed over `rows`, each by its degree."""
         by_symbol = np.zeros((self._starts[-1] + 1, 2))
-        _sum_by_symbol(self._symbols, self._fractions, self._starts, rows, weights, by_symbol)
+        _sum_by_symbol(self._symbols.T, self._fractions.T, self._starts, rows, weights, by_symbol)
         return np.asarray(self._degrees @ by_symbol[:-1])
 
     def mean_credibility(self, premise: Premise, k: int) -> float:
         """The share of the support that comes from class k."""
-        by_class = np.bincount(self.target.codes, self.of(premise))
+        support = self.of(premise)
+        rows = np.flatnonzero(support != 0)
+        by_class = np.bincount(self.target.codes[rows], support[rows], self.target.n_classes)
         return float(by_class[k] / by_class.sum()) if by_class.any() else 0.0
 
     def product_credibility(self, premise: Premise, k: int, least: float = 0.0) -> float:
@@ -167,9 +171,10 @@ def _places(attribute: Attribute, bends: Ints) -> Floats:
 def _sum_by_symbol(
     symbols: Codes, fractions: Floats, starts: Ints, rows: Ints, weights: Floats, sums: Floats
 ) -> None:
-    for a in range(len(symbols)):
-        for i in range(len(rows)):
-            symbol, fraction = starts[a] + symbols[a, rows[i]], fractions[a, rows[i]]
-            for side in range(2):
-                sums[symbol, side] += weights[i, side] * (1 - fraction)
-                sums[symbol + 1, side] += weights[i, side] * fraction
+    for i in range(len(rows)):
+        for side in range(2):
+            row, weight = np.uint64(rows[i]), weights[i, side]
+            for a in range(symbols.shape[1] if weight else 0):
+                symbol, fraction = starts[a] + symbols[row, a], fractions[row, a]
+                sums[np.uint64(symbol), side] += weight * (1 - fraction)
+                sums[np.uint64(symbol + 1), side] += weight * fraction

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from incomplete.errors import DataWarning, InputError, check_choice, check_number
-from incomplete.kernels import Bools, Floats, Ints, Ragged
+from incomplete.kernels import Bools, Floats, Ints, Ragged, kernel
 from incomplete.relations import Relation
 from incomplete.relations.cells import symbol_codes
 from incomplete.relations.names import as_relation
@@ -22,10 +22,11 @@ from incomplete.rules.fuzzy_shortening import (
 )
 from incomplete.rules.model import RuleModel
 from incomplete.ruleset import IsGap, IsTerm, OneOf, RuleSet
-from incomplete.table import Table
+from incomplete.table import Attribute, Table
+from incomplete.table.gaps import N_GAP_CODES, NOT_APPLICABLE
 from incomplete.table.terms import Term, TermChoice, terms_of
 
-_DEGREES_AT_ONCE = 2**22
+_ROWS_AT_ONCE = 2**11  # so that their degrees stay in the processor's cache
 _TIE_BREAK = 1e-9
 _ROUNDING = 1e-13
 _MOST_TRIED = 32  # values along a column's slopes that `explain` puts in a gap
@@ -113,7 +114,11 @@ class FuzzyRuleClassifier(RuleModel):
     def degrees(self, X: Any) -> pd.DataFrame:
         """Rows x rules: how far each row supports each rule."""
         table = self._encode_new(X)
-        degrees = np.hstack([support for _, support, _ in self._supports(table)])
+        premises = self.rules_.premises
+        degrees = np.ones((premises.size, table.n_rows))
+        for rows, meets, _ in self._meetings(table):
+            for rule, c in zip(premises.owners.tolist(), premises.items.tolist(), strict=True):
+                degrees[rule, rows] *= meets[c]
         return pd.DataFrame(degrees.T, table.index, self.rules_.measures.index)
 
     def scores(self, X: Any) -> pd.DataFrame:
@@ -208,46 +213,45 @@ class FuzzyRuleClassifier(RuleModel):
             degrees.append(by_code[by_code > 0])
         self.met_by_, self.met_degrees_ = Ragged.from_lists(met_by), np.concatenate(degrees)
 
-    def _meets(self, c: int, table: Table) -> Floats:
-        """The degree of each row in one of `rules_.conditions`. An unseen category has none."""
-        condition = self.rules_.conditions[c]
+    def _by_code(self, c: int, attribute: Attribute) -> Floats:
+        """How far each code meets one of `rules_.conditions`. An unseen category meets none."""
+        condition, by_code = self.rules_.conditions[c], np.zeros(attribute.n_levels + N_GAP_CODES)
         if isinstance(condition, IsTerm):
-            return condition.degrees(table)
+            return Term(condition.term, condition.corners).degrees(
+                attribute, symbol_codes(attribute)
+            )
         if isinstance(condition, IsGap):
-            return condition.sure(table).astype(np.float64)
-        attribute, codes = table.column(condition.columns[0])
-        by_code = attribute.lookup(np.zeros(attribute.n_levels), 0.0)
+            by_code[NOT_APPLICABLE] = 1
         by_code[self.met_by_.at(c)] = self.met_degrees_[slice(*self.met_by_.offsets[c : c + 2])]
-        return by_code.take(codes)
+        return by_code
 
-    def _supports(self, table: Table) -> Iterator[tuple[slice, Floats, Bools]]:
-        """For each run of rows, rules x rows: the support, and whether it rests on a known cell."""
-        premises, conditions = self.rules_.premises, self.rules_.conditions
-        step = max(1, _DEGREES_AT_ONCE // (premises.size + len(conditions) + 1))
-        for rows in (slice(start, start + step) for start in range(0, table.n_rows, step)):
-            part = table.take(rows)
-            meets = {c: self._meets(c, part) for c in np.unique(premises.items).tolist()}
-            support = np.ones((premises.size, part.n_rows))
-            informed = np.zeros(support.shape, np.bool_)
-            for rule, c in zip(premises.owners.tolist(), premises.items.tolist(), strict=True):
-                support[rule] *= meets[c]
-                informed[rule] |= ~part.missing[part.position(conditions[c].columns[0])]
-            yield rows, support, informed & (support > 0)
+    def _meetings(self, table: Table) -> Iterator[tuple[slice, Floats, Bools]]:
+        """For each run of rows, conditions x rows: the degree, and whether the cell is known."""
+        conditions, used = self.rules_.conditions, np.unique(self.rules_.premises.items).tolist()
+        columns = {c: table.position(conditions[c].columns[0]) for c in used}
+        by_code = {c: self._by_code(c, table.attributes[columns[c]]) for c in used}
+        for start in range(0, table.n_rows, _ROWS_AT_ONCE):
+            rows = slice(start, min(start + _ROWS_AT_ONCE, table.n_rows))
+            meets = np.zeros((len(conditions), rows.stop - start))
+            known = np.zeros(meets.shape, np.bool_)
+            for c, a in columns.items():
+                meets[c], known[c] = by_code[c].take(table.codes[a, rows]), ~table.missing[a, rows]
+            yield rows, meets, known
 
     def _best_rules(self, table: Table) -> tuple[Floats, Ints]:
         """Rows x classes: the score, and the rule that gives it. A row that falls back has -1."""
-        credibility = self.rules_.measures["credibility"].to_numpy()
-        ranking = self._with_tie_break(credibility, np.arange(len(credibility)))
-        concluded = [self.rules_.conditions[c].values[0] for c in self.rules_.conclusions.items]
-        scores = np.zeros((table.n_rows, len(self.classes_)))
-        winners = np.full(scores.shape, -1)
-        for rows, support, informed in self._supports(table):
-            for k, label in enumerate(self.classes_.tolist()):
-                if len(own := np.flatnonzero([each == label for each in concluded])):
-                    best = own[(support[own] * ranking[own, None]).argmax(axis=0)]
-                    scores[rows, k] = support[best, np.arange(len(best))] * credibility[best]
-                    winners[rows, k] = np.where((scores[rows, k] > 0) & informed.any(0), best, -1)
-        return scores, winners
+        rules, labels = self.rules_, self.classes_.tolist()
+        credibility = rules.measures["credibility"].to_numpy(np.float64)
+        ranking = self._with_tie_break(credibility, np.arange(len(rules)))
+        concluded = [labels.index(rules.conditions[c].values[0]) for c in rules.conclusions.items]
+        classes = np.array(concluded, np.int64)
+        supports = np.zeros((table.n_rows, len(labels)))
+        winners, informed = np.full(supports.shape, -1), np.zeros(table.n_rows, np.bool_)
+        for rows, meets, known in self._meetings(table):
+            found = (supports[rows], winners[rows], informed[rows])
+            _find_best(rules.premises, classes, ranking, meets, known, *found)
+        scores = supports * np.append(credibility, 0.0)[winners]
+        return scores, np.where((scores > 0) & informed[:, None], winners, -1)
 
     def _with_tie_break(self, scores: Floats, rules: Ints) -> Floats:
         relative = np.append(self.rules_.measures["relative_support"].to_numpy(), 0.0)
@@ -264,12 +268,12 @@ class FuzzyRuleClassifier(RuleModel):
         shares[np.arange(len(shares)), scores.argmax(axis=1)] *= 1 + _ROUNDING
         return np.where((winners >= 0).any(axis=1, keepdims=True), shares, self.class_shares_)
 
-    def _fired(self, table: Table) -> list[list[int]]:
+    def _fired(self, table: Table) -> Ragged:
         """The best rule of each class, the strongest first."""
         scores, winners = self._best_rules(table)
         order = np.argsort(-self._with_tie_break(scores, winners), axis=1, kind="stable")
-        ranked = np.take_along_axis(winners, order, axis=1).tolist()
-        return [[rule for rule in rules if rule >= 0] for rules in ranked]
+        ranked = np.take_along_axis(winners, order, axis=1).astype(np.int32)
+        return Ragged.from_lengths((ranked >= 0).sum(axis=1), ranked[ranked >= 0])
 
     def _telling_values(self, position: int) -> Ints:
         """On a term's slope every value differs, so take the slopes' ends and some between."""
@@ -278,3 +282,37 @@ class FuzzyRuleClassifier(RuleModel):
             return values
         ends = (np.diff(values, prepend=-2) > 1) | (np.diff(values, append=np.inf) > 1)
         return np.union1d(values[ends], values[:: len(values) // _MOST_TRIED])
+
+
+@kernel
+def _find_best(
+    premises: Ragged,
+    classes: Ints,
+    ranking: Floats,
+    meets: Floats,
+    known: Bools,
+    supports: Floats,
+    winners: Ints,
+    informed: Bools,
+) -> None:
+    """For each row and class, the first rule with the most support x `ranking`, and its support.
+
+    A row is `informed` if it supports some rule of which it has a known cell.
+    """
+    n_rows = len(informed)
+    best = np.zeros((supports.shape[1], n_rows))
+    support, has_known = np.empty(n_rows), np.empty(n_rows, np.bool_)
+    for rule in range(len(classes)):
+        support[:], has_known[:] = 1.0, False
+        for item in range(premises.offsets[rule], premises.offsets[rule + 1]):
+            c = premises.items[item]
+            for row in range(n_rows):
+                support[row] *= meets[c, row]
+                has_known[row] |= known[c, row]
+        for row in range(n_rows):
+            informed[row] |= has_known[row] & (support[row] > 0)
+        k = classes[rule]
+        for row in range(n_rows):
+            if support[row] * ranking[rule] > best[k, row]:
+                best[k, row] = support[row] * ranking[rule]
+                supports[row, k], winners[row, k] = support[row], rule

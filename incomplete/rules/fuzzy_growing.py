@@ -28,11 +28,13 @@ def grown(
 
     while premise := _grow(supports, weights, masses, max_length, lacking if insist else None):
         covered = supports.of(premise) * weights[:, 0]
-        if covered.sum() < _LEAST_COVERED or (lacking(premise) and not insist):
+        if covered.sum() < _LEAST_COVERED:
             return
         if not lacking(premise):
             yield premise
-        rows = np.flatnonzero(covered)
+        elif not insist:
+            return
+        rows = np.flatnonzero(covered != 0)
         weights[:, 0] -= covered
         masses -= supports.masses(rows, np.column_stack([covered[rows], np.zeros(len(rows))]))
 
@@ -62,7 +64,7 @@ def _grow(
         premise += (best,)
         free &= supports.columns != supports.columns[best]
         degrees = supports.of_condition(best)[rows]
-        kept = np.flatnonzero(degrees)
+        kept = np.flatnonzero(degrees != 0)
         rows, weights = rows[kept], weights.take(kept, axis=0) * degrees[kept, None]
     return premise
 

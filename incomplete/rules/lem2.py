@@ -1,9 +1,8 @@
 """LEM2, and MLEM2 on numeric columns."""
 
 from incomplete.relations import Relation
-from incomplete.rules.covering import Search
+from incomplete.rules.covering import CoveringModel, Search
 from incomplete.rules.lem2_search import LEM2Search
-from incomplete.rules.rough import CoveringModel
 
 
 class LEM2Classifier(CoveringModel):

@@ -1,13 +1,14 @@
 """What every classifier made of rules shares: matching under a relation, and `explain`."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from incomplete.kernels import Bits, Bools, Ints
+from incomplete.kernels import Bits, Bools, Ints, Ragged
 from incomplete.kernels.bitset import members
 from incomplete.relations import Relation
 from incomplete.ruleset import Condition, RuleSet, ValueCondition
@@ -42,13 +43,13 @@ class RuleModel(TableClassifier):
         probabilities = self._probabilities(table)
         best = probabilities.argmax(axis=1)
         fired = self._fired(table)
-        numbers = self.rules_.measures.index.to_numpy()
+        numbers = self.rules_.measures.index.to_numpy()[fired.items].tolist()
         unmatched = self._basis_without_rules(table)
         columns = {
             "prediction": self.classes_[best],
             "probability": probabilities.max(axis=1),
-            "basis": np.where([len(each) > 0 for each in fired], "rules", unmatched),
-            "rules": [numbers[each].tolist() for each in fired],
+            "basis": np.where(fired.lengths > 0, "rules", unmatched),
+            "rules": [numbers[start:stop] for start, stop in pairwise(fired.offsets.tolist())],
             "because": self._reasons(fired, best),
             "could_change": self._could_change(table, best),
         }
@@ -76,30 +77,40 @@ class RuleModel(TableClassifier):
 
         return blocks_of
 
-    def _runs(self, n_rows: int) -> Iterator[slice]:
-        return row_chunks(n_rows, len(self.rules_.conditions), len(self.rules_.premises.items))
+    def _runs(self, n_rows: int, cost: int = 1) -> Iterator[slice]:
+        n_tests = cost * len(self.rules_.premises.items)
+        return row_chunks(n_rows, len(self.rules_.conditions), n_tests)
 
-    def _fired(self, table: Table) -> list[list[int]]:
+    def _fired(self, table: Table) -> Ragged:
         """For each row, the positions of the rules that decide it. By default, all that match."""
-        fired: list[list[int]] = [[] for _ in range(table.n_rows)]
-        for rows, blocks in self._blocks(table):
-            matched = matching_rows(self.rules_.premises, blocks, rows.stop - rows.start)
-            for rule, bits in enumerate(matched):
-                for row in (members(bits) + rows.start).tolist():
-                    fired[row].append(rule)
-        return fired
+        return self._matching(table, self.rules_.premises)
+
+    def _matching(self, table: Table, premises: Ragged) -> Ragged:
+        lengths, found = np.zeros(table.n_rows, np.int64), [np.zeros(0, np.int64)]
+        for run, blocks in self._blocks(table):
+            matched = matching_rows(premises, blocks, run.stop - run.start)
+            rules, rows = np.divmod(members(matched.ravel()), 64 * matched.shape[1])
+            lengths[run] = np.bincount(rows, minlength=run.stop - run.start)
+            found.append(rules[rows.argsort(kind="stable")])
+        return Ragged.from_lengths(lengths, np.concatenate(found).astype(np.int32))
 
     def _basis_without_rules(self, table: Table) -> NDArray[np.str_]:
         return np.full(table.n_rows, "fallback")
 
-    def _reasons(self, fired: list[list[int]], best: Ints) -> list[str]:
-        rules = list(self.rules_)
-        texts = [self.rules_.describe(rule) for rule in rules]
-        backed = [getattr(rule.conclusion[0], "values", ()) for rule in rules]
-        return [
-            next((texts[rule] for rule in matched if label in backed[rule]), "")
-            for matched, label in zip(fired, self.classes_[best].tolist(), strict=True)
-        ]
+    def _reasons(self, fired: Ragged, best: Ints) -> list[str]:
+        """For each row, the first rule fired that is for its class, in words."""
+        used, items = np.unique(fired.items, return_inverse=True)
+        rules, labels = list(self.rules_[used]), self.classes_.tolist()
+        backs = np.zeros((len(rules), len(labels)), np.bool_)
+        for backed, rule in zip(backs, rules, strict=True):
+            backed[:] = [label in getattr(rule.conclusion[0], "values", ()) for label in labels]
+        rows = fired.owners
+        backing = backs[items, best[rows]]
+        rows, firsts = np.unique(rows[backing], return_index=True)
+        reasons = np.full(fired.size, len(rules))
+        reasons[rows] = items[backing][firsts]
+        texts = [*map(self.rules_.describe, rules), ""]
+        return [texts[each] for each in reasons.tolist()]
 
     def _could_change(self, table: Table, best: Ints) -> list[list[Hashable]]:
         """Fill each gap in turn with each value that the rules tell apart, and predict again."""
@@ -115,7 +126,7 @@ class RuleModel(TableClassifier):
                 trials.codes[a] = np.tile(values, len(rows))
                 answers = self._probabilities(Table(attributes, trials.codes, trials.index))
                 changed = answers.argmax(axis=1).reshape(len(rows), -1) != best[rows, None]
-                for row in rows[changed.any(axis=1)]:
+                for row in rows[changed.any(axis=1)].tolist():
                     decisive[row].append(table.attributes[a].name)
         return decisive
 

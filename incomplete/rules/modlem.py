@@ -4,9 +4,8 @@ from functools import partial
 
 from incomplete.errors import check_choice
 from incomplete.relations import Relation
-from incomplete.rules.covering import Search
+from incomplete.rules.covering import CoveringModel, Search
 from incomplete.rules.modlem_search import MODLEMSearch
-from incomplete.rules.rough import CoveringModel
 
 
 class MODLEMClassifier(CoveringModel):

@@ -15,8 +15,8 @@ from incomplete.relations import Relation
 from incomplete.relations.names import as_crisp
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.rules.blocks import Blocks, Is
-from incomplete.rules.rough import goals_of, informative_rows
-from incomplete.rules.voting import VotingModel
+from incomplete.rules.goals import goals_of, informative_rows
+from incomplete.rules.voting import Induced, VotingModel
 from incomplete.ruleset import Between, Condition, OneOf
 from incomplete.ruleset.matching import count_matches
 from incomplete.table import Table, Target
@@ -87,7 +87,7 @@ class ReductRuleClassifier(VotingModel):
         self.specificity = specificity
         self.sharpness = sharpness
 
-    def _induce(self, table: Table, target: Target) -> None:
+    def _induce(self, table: Table, target: Target) -> Induced:
         relation = self._checked_relation()
         kept, notes = informative_rows(table, relation)
         classes = target.take(kept)
@@ -107,12 +107,12 @@ class ReductRuleClassifier(VotingModel):
         )
         in_column_order = premises.items[np.lexsort((premises.items, premises.owners))]
         conclusions = np.array([each for each, _ in found], bool).reshape(-1, target.n_classes)
-        self._keep_voters(
+        return Induced(
             [_condition(blocks, value, cuts) for value in range(len(blocks.values.sizes))],
             Ragged(premises.offsets, in_column_order),
             conclusions.repeat([rules.size for _, rules in found], axis=0),
             np.vstack([np.zeros((0, target.n_classes)), *_matched(found, blocks, classes)]),
-            (table, target, relation),
+            relation,
             f"all minimal rules under {relation!r}",
             notes,
         )
@@ -203,7 +203,7 @@ def _matched(found: Found, blocks: Blocks, target: Target) -> Iterator[Floats]:
 
 def _condition(blocks: Blocks, value: int, cuts: dict[Any, tuple[Any, ...]]) -> Condition:
     """The test for a value, with a bin turned back into an interval."""
-    (condition,) = blocks.premise([Is((value,))])
+    condition = blocks.condition([Is((value,))])
     if not (isinstance(condition, OneOf) and condition.column in cuts):
         return condition
     attribute, _ = blocks.table.column(condition.column)

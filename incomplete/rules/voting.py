@@ -1,23 +1,38 @@
 """LERS voting, for rule sets in which several rules, or none, may match a row."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from incomplete.errors import check_choice, check_number
-from incomplete.kernels import Bits, Bools, Floats, Ragged, kernel
+from incomplete.kernels import Bits, Bools, Floats, Ints, Ragged, kernel
 from incomplete.kernels.bitset import ZERO, bit, unpack
 from incomplete.kernels.grouping import group_rows
 from incomplete.relations import Relation
 from incomplete.rules.model import RuleModel
 from incomplete.ruleset import Condition, OneOf, RuleSet
-from incomplete.ruleset.matching import add_votes, every_row, row_chunks
+from incomplete.ruleset.matching import add_votes, every_row
 from incomplete.table import Table, Target
 
 _TIE_BREAK = 1e-9  # a share of the vote, given out by class size
+_PARTIAL_COST = 16  # of a test in a partial vote, against one in a match
+_MEASURES = pd.Index(["strength", "matched"])
+
+
+class Induced(NamedTuple):
+    """The rules that a learner has found, in any order."""
+
+    conditions: Sequence[Condition]
+    premises: Ragged
+    concluded: Bools  # rules x classes
+    matched: Floats  # rules x classes: the training rows that pass
+    relation: Relation
+    title: str
+    notes: Sequence[str]
+    weak: Bools | None = None  # the rules that vote only in part
 
 
 class VotingModel(RuleModel):
@@ -39,90 +54,76 @@ class VotingModel(RuleModel):
         """Induce the rules. Rows without a class are left out."""
         return self._fit_table(*self._encode_labelled(X, y))
 
+    def support(self, X: Any) -> Floats:
+        """Rows x classes: the votes themselves."""
+        return self._support(self._encode_new(X))
+
     def _fit_table(self, table: Table, target: Target) -> Self:
         check_number("sharpness", self.sharpness, 1)
         check_choice("specificity", self.specificity, (True, False))
         self.attributes_, self.classes_ = table.attributes, target.classes
         self.class_shares_ = target.sizes / target.sizes.sum()
-        self._induce(table.compact(), target)
+        table = table.compact()
+        found = self._induce(table, target)
+
+        strengths = found.matched * found.concluded
+        weak = np.zeros(len(strengths), np.bool_) if found.weak is None else found.weak
+        order = np.lexsort((-strengths.sum(axis=1), weak))
+        self.strengths_, self.n_deciding_ = strengths[order], int((~weak).sum())
+        if weak.any():
+            note = (
+                f"Rules from {self.n_deciding_ + 1:,} on rest on few rows, and vote only in part."
+            )
+            found = found._replace(notes=[*found.notes, note])
+        rules = _as_rules(found, order, target).count_rows(table, target.as_table())
+        self._keep_rules(rules, table, found.relation)
         return self
 
-    def _induce(self, table: Table, target: Target) -> None:
-        """Find the rules, and hand them to `_keep_voters`."""
+    def _induce(self, table: Table, target: Target) -> Induced:
         raise NotImplementedError
 
-    def support(self, X: Any) -> Floats:
-        """Rows x classes: the votes themselves."""
-        return self._support(self._encode_new(X))[0]
-
-    def _keep_voters(
-        self,
-        conditions: Sequence[Condition],
-        premises: Ragged,
-        concluded: Bools,
-        matched: Floats,
-        training: tuple[Table, Target, Relation],
-        title: str,
-        notes: Sequence[str],
-        weak: Bools | None = None,
-    ) -> None:
-        """Keep the rules, strongest first. `concluded` and `matched` are rules x classes."""
-        table, target, relation = training
-        strengths = matched * concluded
-        weak = np.zeros(len(strengths), np.bool_) if weak is None else weak
-        order = np.lexsort((-strengths.sum(axis=1), weak))
-        self.n_deciding_ = int((~weak).sum())
-        if weak.any():
-            first = self.n_deciding_ + 1
-            notes = [*notes, f"Rules from {first:,} on rest on few rows, and vote only in part."]
-        which, examples = group_rows(concluded.T.astype(np.int32), len(concluded))
-        labels = target.classes.astype(object)
-        conclusions = [OneOf(target.name, tuple(labels[concluded[rule]])) for rule in examples]
-        measures = {"strength": strengths.sum(axis=1), "matched": matched.sum(axis=1)}
-        rules = RuleSet(
-            (*conditions, *conclusions),
-            premises.take(order),
-            Ragged(np.arange(len(order) + 1), (len(conditions) + which[order]).astype(np.int32)),
-            pd.DataFrame({name: each[order].astype(np.int64) for name, each in measures.items()}),
-            title=title,
-            notes=tuple(notes),
-        )
-        self._keep_rules(rules.count_rows(table, target.as_table()), table, relation)
-        self.strengths_ = strengths[order]
-
     def _probabilities(self, table: Table) -> Floats:
-        return as_shares(self._support(table)[0], self.class_shares_)
+        return as_shares(self._support(table), self.class_shares_)
 
-    def _support(self, table: Table) -> tuple[Floats, Bools]:
-        """The votes, and the rows that some rule matches in full."""
-        premises = self.rules_.premises
+    def _support(self, table: Table) -> Floats:
+        premises, blocks_of = self.rules_.premises, self._block_finder(table)
         lengths = np.maximum(premises.lengths, 1)[:, None]
         votes = self.strengths_ * (lengths if self.specificity else 1)
         support = np.zeros((table.n_rows, len(self.classes_)))
-        complete = np.empty(table.n_rows, np.bool_)
-        blocks_of = self._block_finder(table)
+        decided = np.empty(table.n_rows, np.bool_)
         for rows in self._runs(table.n_rows):
             n_rows, deciding = rows.stop - rows.start, votes[: self.n_deciding_]
-            reached = add_votes(
-                premises, blocks_of(rows), every_row(n_rows), deciding, support[rows]
-            )
-            complete[rows] = unpack(reached, n_rows)
-        rest = np.flatnonzero(~complete)
-        held = np.arange(lengths.max(initial=0) + 1)
+            bits = add_votes(premises, blocks_of(rows), every_row(n_rows), deciding, support[rows])
+            decided[rows] = unpack(bits, n_rows)
+
+        rest, held = np.flatnonzero(~decided), np.arange(lengths.max(initial=0) + 1)
         factors = np.minimum(held / np.maximum(held, 1)[:, None], 1) ** self.sharpness
-        # A partial vote costs about 16 times as much as a test.
-        for run in row_chunks(len(rest), len(self.rules_.conditions), 16 * len(premises.items)):
+        for run in self._runs(len(rest), cost=_PARTIAL_COST):
             partial = _partial_votes(premises, blocks_of(rest[run]), votes, factors)
             support[rest[run]] = partial.T[: run.stop - run.start]
-        return support, complete
+        return support
 
-    def _fired(self, table: Table) -> list[list[int]]:
-        return [
-            [rule for rule in each if rule < self.n_deciding_] for each in super()._fired(table)
-        ]
+    def _fired(self, table: Table) -> Ragged:
+        return self._matching(table, self.rules_.premises.take(np.arange(self.n_deciding_)))
 
     def _basis_without_rules(self, table: Table) -> NDArray[np.str_]:
-        return np.where(self._support(table)[0].any(axis=1), "partial match", "fallback")
+        return np.where(self._support(table).any(axis=1), "partial match", "fallback")
+
+
+def _as_rules(found: Induced, order: Ints, target: Target) -> RuleSet:
+    concluded, matched = found.concluded[order], found.matched[order]
+    which, examples = group_rows(concluded.T.astype(np.int32), len(order))
+    labels = target.classes.astype(object)
+    conclusions = [OneOf(target.name, tuple(labels[concluded[rule]])) for rule in examples]
+    measures = np.array([matched * concluded, matched], np.int64).sum(axis=2).T
+    return RuleSet(
+        (*found.conditions, *conclusions),
+        found.premises.take(order),
+        Ragged(np.arange(len(order) + 1), (len(found.conditions) + which).astype(np.int32)),
+        pd.DataFrame(measures, pd.RangeIndex(1, len(order) + 1, name="rule"), _MEASURES),
+        title=found.title,
+        notes=tuple(found.notes),
+    )
 
 
 def as_shares(votes: Floats, class_shares: Floats) -> Floats:
@@ -134,7 +135,10 @@ def as_shares(votes: Floats, class_shares: Floats) -> Floats:
 
 @kernel
 def _partial_votes(premises: Ragged, blocks: Bits, votes: Floats, factors: Floats) -> Floats:
-    """Classes x rows, for all the rows that the words of `blocks` have room for."""
+    """Classes x rows, for all the rows that the words of `blocks` have room for.
+
+    `factors[n, m]` is the share of its vote that a rule gives if m of its n conditions hold.
+    """
     n_words, offsets = blocks.shape[1], premises.offsets
     support = np.zeros((votes.shape[1], 64 * n_words))
     at_least = np.empty((len(factors) + 1, n_words), np.uint64)  # the rows that pass so many tests

@@ -62,7 +62,8 @@ def test_blocks(X, y, expected):
     for ladder, n_levels in enumerate(np.diff(blocks.ladders.starts)):
         tests += [Bound(ladder, bound) for bound in range(1, n_levels)]
     found = {
-        elementary(blocks.premise([t])): (members(blocks.matching([t])) + 1).tolist() for t in tests
+        elementary([blocks.condition([t])]): (members(blocks.matching([t])) + 1).tolist()
+        for t in tests
     }
     assert found == {parsed(test): rows for test, rows in expected.items()}
 

@@ -1,4 +1,4 @@
-"""From the approximations of each class to voting rules: what LEM2 and MODLEM share."""
+"""Which rows the rough-set learners describe: an approximation of each class."""
 
 import warnings
 
@@ -7,60 +7,10 @@ import numpy as np
 from incomplete.approximation.approximate import why_empty
 from incomplete.approximation.crisp import Concepts, exactly
 from incomplete.errors import DataWarning, InputError, counted, listing
-from incomplete.kernels import Bools, Ragged
+from incomplete.kernels import Bools
 from incomplete.relations import Cells, Relation
-from incomplete.relations.names import as_crisp
-from incomplete.relations.neighbourhoods import Neighbourhoods
-from incomplete.rules.blocks import Blocks
-from incomplete.rules.covering import Search, cover
-from incomplete.rules.voting import VotingModel
-from incomplete.ruleset import Condition
 from incomplete.table import Table, Target
 from incomplete.table.gaps import MISSING
-
-# A rule below both of these is mostly there to fit noise.
-_WEAK_ROWS, _WEAK_SHARE = 8, 0.04
-
-
-class CoveringModel(VotingModel):
-    """Covers an approximation of each class with the rules that `_search` finds."""
-
-    relation: Relation | str
-    rules: str | float
-
-    def _induce(self, table: Table, target: Target) -> None:
-        relation = as_crisp(self.relation, type(self).__name__)
-        search = self._search()
-        kept, notes = informative_rows(table, relation)
-        rows, classes = table.take(kept), target.take(kept)
-
-        blocks = Blocks(rows, relation.on_attributes(rows, classes.codes))
-        neighbourhoods = Neighbourhoods(relation, rows, blocks.parts)
-        goals = goals_of(self.rules, Concepts(neighbourhoods, classes), rows, classes, notes)
-        ids: dict[Condition, int] = {}
-        premises, concluded, matched = [], [], []
-        for k in range(target.n_classes):
-            for tests, covered in cover(blocks, neighbourhoods, goals[:, k], search):
-                premises.append([ids.setdefault(each, len(ids)) for each in blocks.premise(tests)])
-                concluded.append(k)
-                matched.append(np.bincount(classes.codes[covered], minlength=target.n_classes))
-
-        counts = np.array(matched, float).reshape(-1, target.n_classes)
-        strengths = counts[np.arange(len(counts)), concluded]
-        least = np.minimum(_WEAK_ROWS, _WEAK_SHARE * classes.sizes[concluded])
-        self._keep_voters(
-            list(ids),
-            Ragged.from_lists(premises),
-            np.array(concluded, int)[:, None] == np.arange(target.n_classes),
-            counts,
-            (table, target, relation),
-            f"{type(self).__name__.removesuffix('Classifier')} under {relation!r}",
-            notes,
-            weak=strengths < least if self.rules == "auto" else None,
-        )
-
-    def _search(self) -> Search:
-        raise NotImplementedError
 
 
 def goals_of(

@@ -12,9 +12,9 @@ from incomplete.ensembles.members import Rows, answers, fit_member, seeded
 from incomplete.errors import DataWarning, InputError, check_number
 from incomplete.imputation import ChainedImputer
 from incomplete.imputation.chance import draw_seed
-from incomplete.imputation.engine import in_threads
 from incomplete.imputation.foreign import Numbering, keeps_known_cells, reads_tables
 from incomplete.kernels import Floats
+from incomplete.kernels.threads import in_threads
 from incomplete.table import as_frame, encode
 from incomplete.table.encoding import encode_column
 from incomplete.table.estimator import TableClassifier

@@ -27,10 +27,9 @@ class Chain:
         self.points = np.nan_to_num(design.encode(self.cells).T.copy(), copy=False)
 
     def read(self, dimensions: Ints, rows: Ints) -> Floats:
-        values = np.empty((len(dimensions), len(rows)))
-        for dimension, out in zip(dimensions, values, strict=True):
-            self.points[dimension].take(rows, out=out, mode="clip")
-        return values
+        if len(dimensions) < len(self.points) / 2:  # a wide table: first narrow it
+            return self.points[dimensions].take(rows, axis=1)
+        return self.points.take(rows, axis=1)[dimensions]
 
     def write(self, a: int, values: Floats) -> None:
         self.cells[a, self.gaps[a]] = values
@@ -48,13 +47,14 @@ class ChainImputer(RandomImputer):
     def _start(self, cells: Floats, dice: Dice) -> Floats:
         return dice.draw_from(self.values_, cells)
 
-    def _sample(self, rows: Ints, rng: np.random.Generator) -> Ints:
-        return rows
+    def _sample(self, n_rows: int, rng: np.random.Generator) -> Ints:
+        """How often each of the rows that know a column counts in its regression."""
+        return np.ones(n_rows, np.int64)
 
     def _needs_donors(self, a: int) -> bool:
         return True
 
-    def _apply(self, equation: Equation, x: Floats, dice: Dice, rows: Ints) -> Floats:
+    def _apply(self, equation: Equation, predicted: Floats, dice: Dice, rows: Ints) -> Floats:
         raise NotImplementedError
 
     def _learn(self, cells: Floats) -> None:
@@ -70,20 +70,24 @@ class ChainImputer(RandomImputer):
         dice = Dice(cells, self.seed_, tell_copies_apart=True)
         rng = np.random.default_rng(self.seed_)
         chain = Chain(self.design_, cells, self._start(cells, dice), self.bounds_)
-        predictors = self.design_.predictors(cells)
+        design, present = self.design_, self.design_.present.tolist()
+        inputs = [np.flatnonzero(np.isin(design.owners, each)) for each in design.predictors(cells)]
 
         def learn(a: int, is_last: bool) -> Equation:
-            inputs = np.flatnonzero(np.isin(self.design_.owners, predictors[a]))
-            rows = self._sample(np.flatnonzero(np.isfinite(cells[a])), rng)
-            x, values = chain.read(inputs, rows), cells[a, rows]
-            equation = Equation.fit(a, inputs, x, self.design_.encode_column(a, values).T)
+            rows = np.flatnonzero(np.isfinite(cells[a]))
+            counts = self._sample(len(rows), rng)
+            drawn = np.flatnonzero(counts > 0)
+            rows, counts = rows[drawn], counts[drawn]
+            x, y = chain.read(inputs[a], rows), chain.points[design.span(a)].take(rows, axis=1)
+            equation = Equation.fit(a, inputs[a], x, y, counts)
             if self._needs_donors(a):
-                kept = slice(None) if is_last else rng.permutation(len(rows))[:EARLY_DONORS]
-                equation = equation.with_donors(self.design_, x[:, kept], values[kept])
+                donors = rows.repeat(counts)
+                donors = donors if is_last else rng.permutation(donors)[:EARLY_DONORS]
+                predicted = equation.predict(chain.read(inputs[a], donors))
+                equation = equation.with_donors(design, predicted, cells[a, donors])
             self._step(chain, equation, dice)
             return equation
 
-        present = self.design_.present
         gappy = sorted((a for a in present if len(chain.gaps[a])), key=lambda a: len(chain.gaps[a]))
         rounds = [[learn(a, left == 0) for a in gappy] for left in reversed(range(self.max_iter))]
         # New rows may lack what the training rows all had. One equation serves every round.
@@ -99,8 +103,8 @@ class ChainImputer(RandomImputer):
     def _step(self, chain: Chain, equation: Equation, dice: Dice) -> None:
         rows = chain.gaps[equation.attribute]
         if len(rows):
-            x = chain.read(equation.inputs, rows)
-            chain.write(equation.attribute, self._apply(equation, x, dice, rows))
+            predicted = equation.predict(chain.read(equation.inputs, rows))
+            chain.write(equation.attribute, self._apply(equation, predicted, dice, rows))
 
 
 class RegressionImputer(ChainImputer):
@@ -145,12 +149,12 @@ class RegressionImputer(ChainImputer):
     def _needs_donors(self, a: int) -> bool:
         return self.stochastic and not self.attributes_[a].is_numeric
 
-    def _apply(self, equation: Equation, x: Floats, dice: Dice, rows: Ints) -> Floats:
+    def _apply(self, equation: Equation, predicted: Floats, dice: Dice, rows: Ints) -> Floats:
         if equation.decks:
-            return equation.match(self.design_, x, CATEGORY_DONORS, dice, rows)
+            return equation.match(self.design_, predicted, CATEGORY_DONORS, dice, rows)
         if self.stochastic:
-            return equation.scatter(self.design_, x, dice, rows)
-        return self.design_.decode_column(equation.attribute, equation.predict(x))
+            return equation.scatter(self.design_, predicted, dice, rows)
+        return self.design_.decode_column(equation.attribute, predicted.T)
 
 
 class ChainedImputer(ChainImputer):
@@ -202,8 +206,8 @@ class ChainedImputer(ChainImputer):
         check_number("n_neighbors", self.n_neighbors, 1, whole=True)
         super()._learn(cells)
 
-    def _sample(self, rows: Ints, rng: np.random.Generator) -> Ints:
-        return np.sort(rng.choice(rows, len(rows)))
+    def _sample(self, n_rows: int, rng: np.random.Generator) -> Ints:
+        return np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
 
-    def _apply(self, equation: Equation, x: Floats, dice: Dice, rows: Ints) -> Floats:
-        return equation.match(self.design_, x, self.n_neighbors, dice, rows)
+    def _apply(self, equation: Equation, predicted: Floats, dice: Dice, rows: Ints) -> Floats:
+        return equation.match(self.design_, predicted, self.n_neighbors, dice, rows)

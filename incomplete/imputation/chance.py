@@ -41,7 +41,7 @@ class Dice:
     def roll(self, rows: Any) -> Floats:
         """The next number of these rows, uniform between 0 and 1 and never either."""
         self.keys[rows] = keys = _mix(self.keys[rows])
-        return ((keys >> np.uint64(12)) + 0.5) / 2.0**52
+        return ((keys >> 12) + 0.5) / 2.0**52
 
     def draw_from(self, decks: Iterable[Floats], cells: Floats) -> Floats:
         """The cells, with a random value of the attribute's deck at each gap."""
@@ -62,4 +62,11 @@ def draw_seeds(random_state: Any, count: int) -> list[int]:
 
 
 def _mix(keys: Bits) -> Bits:
-    return pd.util.hash_array(keys + np.uint64(1))  # 0 would hash to itself
+    """SplitMix64's scrambling, as in `pd.util.hash_array`, whose checks cost more than it does."""
+    keys = keys + 1  # 0 would stay 0
+    keys ^= keys >> 30
+    keys *= 0xBF58476D1CE4E5B9
+    keys ^= keys >> 27
+    keys *= 0x94D049BB133111EB
+    keys ^= keys >> 31
+    return keys

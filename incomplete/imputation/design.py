@@ -44,9 +44,9 @@ class Design:
         return np.repeat(np.arange(len(self.ordered)), np.diff(self.offsets))
 
     @property
-    def present(self) -> list[int]:
+    def present(self) -> Ints:
         """The attributes that have dimensions."""
-        return list(np.unique(self.owners).tolist())
+        return np.flatnonzero(np.diff(self.offsets))
 
     def span(self, a: int) -> slice:
         return slice(self.offsets[a], self.offsets[a + 1])
@@ -55,26 +55,25 @@ class Design:
         """[row, dimension], with NaN at gaps and at numbers that are not applicable."""
         points = np.empty((cells.shape[1], self.size))
         for rows in row_blocks(*points.shape):
-            points[rows] = self._encode(cells[:, rows].take(self.owners, axis=0).T, slice(None))
+            points[rows] = self._encode(cells[self.owners, rows], slice(None)).T
         return points
 
     def encode_column(self, a: int, column: Floats) -> Floats:
-        return self._encode(column[:, None], self.span(a))
+        return self._encode(column[None], self.span(a)).T
 
     def _encode(self, cells: Floats, span: slice) -> Floats:
-        categories, units = self.categories[span], self.units[span]
-        is_number = np.isnan(categories)
-        points = np.where(is_number, cells, cells == categories)
+        """[dimension, row], from the cells of each dimension's attribute."""
+        categories, units = self.categories[span, None], self.units[span, None]
+        points = np.where(np.isnan(categories), cells, cells == categories)
         np.copyto(points, np.nan, where=np.isnan(cells) | (points == ABSENT))
-        points -= self.means[span]
+        points -= self.means[span, None]
         points /= np.where(units > 0, units, np.inf)
-        points.clip(-FARTHEST, FARTHEST, out=points)
-        return np.ascontiguousarray(points)
+        return np.asarray(points.clip(-FARTHEST, FARTHEST, out=points))
 
     def decode(self, points: Floats) -> Floats:
         """Cells from points without NaN; an attribute without dimensions is NaN throughout."""
         cells = np.full((len(self.ordered), len(points)), np.nan)
-        for a in self.present:
+        for a in self.present.tolist():
             cells[a] = self.decode_column(a, points[:, self.span(a)])
         return cells
 
@@ -86,21 +85,27 @@ class Design:
         shares = (block + self.means[span]).round(9)  # so that rounding errors break no tie
         return np.asarray(self.categories[span][shares.argmax(axis=1)])
 
+    def sample(self, cells: Floats) -> Floats:
+        """The points of up to 10,000 rows, with 0, the mean, at their gaps."""
+        return np.nan_to_num(self.encode(cells[:, :: 1 + cells.shape[1] // 10_000]), copy=False)
+
     def associations(self, cells: Floats) -> Floats:
         """[attribute, attribute]: the largest absolute correlation between their dimensions."""
-        zeroed = np.nan_to_num(self.encode(cells[:, :: 1 + cells.shape[1] // 10_000]))
+        zeroed = self.sample(cells)
         zeroed /= np.linalg.norm(zeroed, axis=0) + 1e-12
         present = self.present
         strengths = np.zeros((len(self.ordered), len(self.ordered)))
-        for a in present:
-            correlations = np.abs(zeroed[:, self.span(a)].T @ zeroed).max(axis=0)
-            strengths[a, present] = np.maximum.reduceat(correlations, self.offsets[present])
+        for rows in row_blocks(len(present), 4 * self.size):
+            own = present[rows]
+            starts, stop = self.offsets[own], self.offsets[own[-1] + 1]
+            correlations = np.abs(zeroed[:, starts[0] : stop].T @ zeroed)
+            correlations = np.maximum.reduceat(correlations, self.offsets[present], axis=1)
+            strengths[np.ix_(own, present)] = np.maximum.reduceat(correlations, starts - starts[0])
         return strengths
 
     def predictors(self, cells: Floats) -> list[Ints]:
         """For each attribute the others; in a wide table, only those most related to it."""
-        sizes = np.diff(self.offsets)
-        present = np.flatnonzero(sizes)
+        present, sizes = self.present, np.diff(self.offsets)
         if len(present) <= MOST_PREDICTORS and self.size <= MOST_PREDICTOR_DIMENSIONS:
             return [present[present != a] for a in range(len(sizes))]
         chosen = []

@@ -10,13 +10,13 @@ from incomplete.imputation.engine import (
     ABSENT,
     FARTHEST,
     Imputer,
-    in_threads,
     known,
     mean_and_spread,
     writable,
 )
 from incomplete.imputation.search import DonorTree, Metric, build_tree, find_donors
 from incomplete.kernels import Floats, Ints
+from incomplete.kernels.threads import in_threads
 
 CELLS_A_CALL = 200_000_000  # compared in a tenth of a second, so that Ctrl-C is not kept waiting
 DONORS_A_CALL = 2_000_000

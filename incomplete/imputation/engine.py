@@ -4,19 +4,19 @@ A method sees only *cells*: floats indexed `[attribute, row]`. A number is itsel
 its code, a gap to fill is NaN, and a not-applicable cell is `ABSENT`. So "known" is "finite".
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from incomplete.errors import InputError
 from incomplete.imputation.decoding import Column, with_estimates
 from incomplete.kernels import Bools, Floats, kernel
+from incomplete.kernels.threads import check_n_jobs
 from incomplete.table import Attribute, Kind, Table, as_frame, encode
 from incomplete.table.encoding import encode_column
 from incomplete.table.estimator import TableEstimator
@@ -64,6 +64,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return np.array([attribute.is_ordered for attribute in self.attributes_])
 
     def _fit(self, table: Table) -> Floats:
+        check_n_jobs(getattr(self, "n_jobs", None))
         cells = as_cells(table, self.attributes_)
         ordinals = (a for a, each in enumerate(table.attributes) if each.kind is Kind.ORDINAL)
         self.ranks_ = {a: np.unique(known(cells[a])) for a in ordinals}
@@ -166,12 +167,6 @@ def list_gaps(points: Floats, row: int, gaps: Positions) -> int:
 def writable(parts: Iterable[Any]) -> list[Any]:
     """Arrays for a kernel, which would be compiled again for read-only, memory-mapped ones."""
     return [np.require(part, requirements=["W", "E"]) for part in parts]
-
-
-def in_threads(job: Callable[[Any], Any], tasks: Sequence[Any], n_jobs: int | None) -> list[Any]:
-    if n_jobs in (None, 1) or len(tasks) < 2:
-        return [job(task) for task in tasks]
-    return list(Parallel(n_jobs, backend="threading")(map(delayed(job), tasks)))
 
 
 def _as_array(result: pd.DataFrame, X: Any) -> Any:

@@ -20,16 +20,20 @@ class Deck(NamedTuple):
 
     @classmethod
     def of(cls, keys: Floats, values: Floats) -> "Deck":
-        order = np.argsort(keys, kind="stable")
+        order = keys.argsort(kind="stable")
         return cls(keys[order], values[order])
 
     def draw(self, keys: Floats, n_donors: int, dice: Dice, rows: Ints) -> Floats:
         """For each key, the value of a random one of the nearest donors."""
         k = min(n_donors, len(self.keys))
-        first = np.searchsorted((self.keys[:-k] + self.keys[k:]) / 2, keys)
-        chosen = self.keys[first + (dice.roll(rows) * k).astype(np.int64)]
+        order, first = keys.argsort(), np.empty(len(keys), np.int64)  # in order, it is much quicker
+        first[order] = ((self.keys[:-k] + self.keys[k:]) / 2).searchsorted(keys[order])
+        chosen = first + (dice.roll(rows) * k).astype(np.int64)
         # Donors with one key are equally near. If they are many, all must have their turn.
-        low, high = np.searchsorted(self.keys, chosen), np.searchsorted(self.keys, chosen, "right")
+        edges = np.ones(len(self.keys) + 1, np.bool_)
+        edges[1:-1] = self.keys[1:] != self.keys[:-1]
+        bounds, runs = edges.nonzero()[0], edges.cumsum()[chosen]
+        low, high = bounds[runs - 1], bounds[runs]
         return self.values.take(low + (dice.roll(rows) * (high - low)).astype(np.int64))
 
 
@@ -44,14 +48,16 @@ class Equation(NamedTuple):
     decks: tuple[Deck, ...] = ()
 
     @classmethod
-    def fit(cls, attribute: int, inputs: Ints, x: Floats, y: Floats) -> "Equation":
+    def fit(cls, attribute: int, inputs: Ints, x: Floats, y: Floats, counts: Ints) -> "Equation":
         """Ridge regression, with the penalty by generalised cross-validation.
 
-        `x` and `y` are [dimension, row].
+        `x`, which is overwritten, and `y` are [dimension, row]. A row stands for `counts` rows.
         """
-        n_rows, x_means, y_means = y.shape[1], x.mean(axis=1), y.mean(axis=1)
-        y = y - y_means[:, None]
-        scales, axes = np.linalg.eigh(x @ x.T - n_rows * np.outer(x_means, x_means))
+        n_rows, roots = counts.sum(), np.sqrt(counts)
+        x *= roots
+        x_means, y_means = x @ roots / n_rows, y @ counts / n_rows
+        y = (y - y_means[:, None]) * roots
+        scales, axes = np.linalg.eigh(x @ x.T - n_rows * x_means[:, None] * x_means)
         real = scales > 1e-10 * n_rows  # the indicators of one attribute are collinear
         scales, axes = scales[real], axes[:, real]
         products = y @ x.T @ axes
@@ -65,39 +71,40 @@ class Equation(NamedTuple):
         return cls(attribute, inputs, slopes, y_means - slopes @ x_means, float(noise))
 
     def predict(self, x: Floats) -> Floats:
-        """[row, output]."""
-        return np.asarray(x.T @ self.slopes.T + self.intercepts)
+        """[output, row]. The methods below take these predictions."""
+        return np.asarray(self.slopes @ x + self.intercepts[:, None])
 
-    def with_donors(self, design: Design, x: Floats, values: Floats) -> "Equation":
+    def with_donors(self, design: Design, predicted: Floats, values: Floats) -> "Equation":
         """A number has one deck. Each category has one, of its own and the rarer ones' rows."""
-        keys, decks, left = self._keys(design, self.predict(x)), [], np.arange(len(values))
+        keys, decks, left = self._keys(design, predicted), [], np.arange(len(values))
         for k, category in enumerate(design.categories[design.span(self.attribute)]):
             if len(left):
-                decks.append(Deck.of(keys[left, k], values[left]))
+                decks.append(Deck.of(keys[k][left], values[left]))
                 left = left[values[left] != category]
         return self._replace(decks=tuple(decks))
 
-    def match(self, design: Design, x: Floats, n_donors: int, dice: Dice, rows: Ints) -> Floats:
+    def match(
+        self, design: Design, predicted: Floats, n_donors: int, dice: Dice, rows: Ints
+    ) -> Floats:
         """Predictive mean matching. A category is a run of matches: this one, or a rarer one?"""
-        keys, values, left = (
-            self._keys(design, self.predict(x)),
-            np.empty(len(rows)),
-            np.arange(len(rows)),
+        keys, categories = (
+            self._keys(design, predicted),
+            design.categories[design.span(self.attribute)],
         )
-        categories = design.categories[design.span(self.attribute)]
+        values, left = np.empty(len(rows)), np.arange(len(rows))
         for k, deck in enumerate(self.decks):
             if len(left):
-                values[left] = deck.draw(keys[left, k], n_donors, dice, rows[left])
-                left = left[values[left] != categories[k]]
+                values[left] = drawn = deck.draw(keys[k][left], n_donors, dice, rows[left])
+                left = left[drawn != categories[k]]
         return values
 
-    def scatter(self, design: Design, x: Floats, dice: Dice, rows: Ints) -> Floats:
+    def scatter(self, design: Design, predicted: Floats, dice: Dice, rows: Ints) -> Floats:
         """The predicted number plus a normal error."""
         errors = self.noise * ndtri(dice.roll(rows))
-        return design.decode_column(self.attribute, self.predict(x) + errors[:, None])
+        return design.decode_column(self.attribute, (predicted + errors).T)
 
-    def _keys(self, design: Design, predictions: Floats) -> Floats:
+    def _keys(self, design: Design, predicted: Floats) -> Floats:
         if not design.ordered[self.attribute]:
-            shares = (predictions + design.means[design.span(self.attribute)]).clip(min=1e-3)
-            predictions = shares / np.cumsum(shares[:, ::-1], axis=1)[:, ::-1]
-        return predictions.round(9)  # so that rounding errors part no equal rows
+            shares = np.maximum(predicted + design.means[design.span(self.attribute), None], 1e-3)
+            predicted = shares / shares[::-1].cumsum(axis=0)[::-1]
+        return predicted.round(9)  # so that rounding errors part no equal rows

@@ -2,6 +2,10 @@
 
 Each node's random numbers follow from its path, so a tree is the same whichever of its branches
 are grown. No tree needs to be stored, and a column with few gaps costs little.
+
+Features are 32-bit integers, and a row passes a test if `feature * factor <= limit`. A number has
+the factor 1. A nominal feature has a random odd one, whose overflow shuffles the categories. So
+all tests are alike, and a node tries one for each feature in the same vectorised loop.
 """
 
 from typing import NamedTuple
@@ -9,15 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incomplete.imputation.engine import Positions
-from incomplete.kernels import Bools, Codes, Floats, kernel
+from incomplete.kernels import Bools, Codes, Floats, Ints, kernel
+from incomplete.kernels.normals import Positions
 
-Features = NDArray[np.float32]  # [feature, row]
-
+LANES = 16  # the loops over features are quickest for a multiple of this many
 SAMPLE_SIZE = 256  # a test is chosen on this many of a node's rows
 SMALLEST_SPLIT = 5
 LARGE_LEAF = 40
-CELLS_A_CALL = 10_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
 
 
 class Examples(NamedTuple):
@@ -26,175 +28,217 @@ class Examples(NamedTuple):
     The squared error of such outputs is the variance of a number, and the Gini index of a class.
     """
 
-    features: Features
+    features: Codes  # [row, feature]; no category is 0, which no factor would move
     nominal: Bools
     outputs: Codes
     amounts: Floats
 
 
-class Split(NamedTuple):
-    """A number passes if it is at most `low`. Of categories, `low` passes and `high` fails."""
+class Node(NamedTuple):
+    """Room to work on a node in. The last index is the feature, or in `sums` the output."""
 
-    feature: int
-    low: float
-    high: float
-    salt: int  # decides for the other categories
+    sums: Floats
+    factors: Codes
+    limits: Codes
+    n_passing: NDArray[np.float32]
+    passing_sums: NDArray[np.float32]  # [output, feature]; all 0 between nodes
+    gains: NDArray[np.float32]
 
 
-def predict(examples: Examples, queries: Features, n_outputs: int, seeds: range) -> Floats:
-    """[depth, query, output]: the mean over one tree a seed, in full and cut at large leaves."""
-    totals = np.zeros((2, queries.shape[1], n_outputs))
-    step = 1 + CELLS_A_CALL // (20 * examples.features.size)
-    for start in seeds[::step]:
-        _grow(examples, queries, start, min(start + step, seeds.stop), totals)
+def predict(examples: Examples, queries: Codes, n_outputs: int, seeds: range) -> Floats:
+    """[depth, query, output]: the mean over one tree a seed, in full and cut at large leaves.
+
+    For a number a node tries every feature, and for a class the first and a third of the others.
+    """
+    n_features = len(examples.nominal)
+    chance = 1.0 if n_outputs == 1 else max(1 / 3, 5 / n_features)
+    features, nominal, queries = map(_padded, (examples.features, examples.nominal, queries))
+    examples = examples._replace(features=features, nominal=nominal)
+    factors, limits = np.zeros((2, len(nominal)), np.int32)
+    floats = np.zeros((2 + n_outputs, len(nominal)), np.float32)
+    node = Node(np.zeros(n_outputs), factors, limits, floats[0], floats[2:], floats[1])
+    totals = np.zeros((2, len(queries), n_outputs))
+    stack = np.empty((len(queries) + 2, 6), np.int64)
+    for seed in seeds:
+        rows, asking = (np.arange(len(each), dtype=np.uint32) for each in (features, queries))
+        stack[0] = 0, len(rows), 0, len(asking), len(rows) + LARGE_LEAF, seed
+        _grow(examples, queries, chance, rows, asking, stack, node, totals)
     return totals / len(seeds)
 
 
+def _padded(features: NDArray[np.generic]) -> Codes:
+    """With constant features at the end, which no test can part."""
+    *shape, n_features = features.shape
+    padded = np.zeros((*shape, n_features + -n_features % LANES), np.int32)
+    padded[..., :n_features] = features
+    return padded
+
+
 @kernel
-def _grow(examples: Examples, queries: Features, first: int, last: int, totals: Floats) -> None:
+def _grow(
+    examples: Examples,
+    queries: Codes,
+    chance: float,
+    rows: Positions,
+    asking: Positions,
+    stack: Ints,
+    node: Node,
+    totals: Floats,
+) -> None:
+    """Add one tree's answers to `totals`.
+
+    A node on the stack is a span of `rows`, a span of `asking`, its parent's size and its seed.
+    """
     features, nominal, outputs, amounts = examples
-    rows, asking = np.empty(len(outputs), np.uint32), np.empty(queries.shape[1], np.uint32)
-    sums = np.empty((2, totals.shape[2]))  # of a node, and of the rows that pass a test
-    for tree in range(first, last):
-        for i in range(len(rows)):
-            rows[i] = i
-        for i in range(len(asking)):
-            asking[i] = i
-        stack = [(0, len(rows), 0, len(asking), _next(tree), len(rows) + LARGE_LEAF)]
-        while stack:
-            start, stop, begin, end, seed, parent_size = stack.pop()
-            size, test = stop - start, Split(-1, 0.0, 0.0, 0)
-            sample = start + min(size, SAMPLE_SIZE)
-            _add_up(outputs, amounts, rows, start, sample, sums)
-            is_pure = sums.shape[1] > 1 and sums[0, outputs[rows[start]]] == size
-            if size >= SMALLEST_SPLIT and not is_pure:
-                test = _choose(features, nominal, outputs, amounts, rows, start, sample, sums, seed)
-            is_leaf = test.feature < 0
-            if is_leaf and sample < stop:
-                _add_up(outputs, amounts, rows, start, stop, sums)
-            ends_large = parent_size >= LARGE_LEAF and (is_leaf or size < LARGE_LEAF)
-            for depth in range(0 if is_leaf else 1, 2 if ends_large else 1):
-                for i in range(begin, end):
-                    for output in range(sums.shape[1]):
-                        totals[depth, asking[i], output] += sums[0, output] / size
-            if not is_leaf:
-                middle = _partition(features, nominal[test.feature], test, rows, start, stop)
-                divide = _partition(queries, nominal[test.feature], test, asking, begin, end)
-                if divide > begin:
-                    stack.append((start, middle, begin, divide, _next(seed + 1), size))
-                if divide < end:
-                    stack.append((middle, stop, divide, end, _next(seed + 2), size))
+    sums, height = node.sums, 1
+    while height:
+        height -= 1
+        start, stop, begin, end, parent_size, seed = _pop(stack, height)
+        size, feature = stop - start, -1
+        sample = start + min(size, SAMPLE_SIZE)
+        _add_up(outputs, amounts, rows, start, sample, sums)
+        is_pure = len(sums) > 1 and sums[outputs[rows[start]]] == size
+        while size >= SMALLEST_SPLIT and not is_pure:
+            seed = _next(seed)
+            _propose(features, nominal, rows, start, sample, seed, chance, node)
+            feature = _choose(features, outputs, amounts, rows, start, sample, node)
+            if feature >= 0 or _are_alike(features, rows, start, sample):
+                break
+        is_leaf = feature < 0
+        if is_leaf and sample < stop:
+            _add_up(outputs, amounts, rows, start, stop, sums)
+        ends_large = parent_size >= LARGE_LEAF and (is_leaf or size < LARGE_LEAF)
+        for depth in range(0 if is_leaf else 1, 2 if ends_large else 1):
+            for i in range(begin, end):
+                for output in range(len(sums)):
+                    totals[depth, asking[i], output] += sums[output] / size
+        if not is_leaf:
+            test = feature, node.factors[feature], node.limits[feature]
+            middle = _partition(features, test, rows, start, stop)
+            divide = _partition(queries, test, asking, begin, end)
+            _put(stack, height, (start, middle, begin, divide, size, _next(seed - 1)))
+            height += divide > begin
+            _put(stack, height, (middle, stop, divide, end, size, _next(seed - 2)))
+            height += divide < end
 
 
 @kernel
 def _add_up(
     outputs: Codes, amounts: Floats, rows: Positions, start: int, stop: int, sums: Floats
 ) -> None:
-    for output in range(sums.shape[1]):
-        sums[0, output] = 0.0
-    if sums.shape[1] == 1:
+    for output in range(len(sums)):
+        sums[output] = 0.0
+    if len(sums) == 1:
         total = 0.0
         for i in range(np.uint32(start), np.uint32(stop)):
             total += amounts[rows[i]]
-        sums[0, 0] = total
+        sums[0] = total
     else:
         for i in range(np.uint32(start), np.uint32(stop)):
-            sums[0, np.uint32(outputs[rows[i]])] += 1
+            sums[np.uint32(outputs[rows[i]])] += 1
+
+
+@kernel
+def _propose(
+    features: Codes,
+    nominal: Bools,
+    rows: Positions,
+    start: int,
+    stop: int,
+    seed: int,
+    chance: float,
+    node: Node,
+) -> None:
+    """For each feature, a test that parts two of four random rows.
+
+    If all four agree, it parts them from the higher values or from the lower. A feature that the
+    `chance` leaves out gets a test that every row passes.
+    """
+    n, factors, limits = stop - start, node.factors, node.limits
+    a, b = rows[start + _below(n, seed)], rows[start + _below(n, seed >> 16)]
+    c, d = rows[start + _below(n, seed >> 32)], rows[start + _below(n, seed >> 48)]
+    for f in range(len(nominal)):
+        p, q, r, s = features[a, f], features[b, f], features[c, f], features[d, f]
+        bits = _next(seed + 1 + f)
+        one, other = p if bits & 1 else q, r if bits & 2 else s
+        if other == one:
+            other = p if p != one else q if q != one else r if r != one else s
+        factors[f] = factor = np.int32((bits >> 32) * nominal[f] | 1)
+        one, other = np.int32(one * factor), np.int32(other * factor)
+        low, high = min(one, other), max(one, other)
+        limit = low + _below(high - low, bits >> 3) - ((low == high) & (bits >> 2))
+        limits[f] = limit if (f == 0) | ((bits >> 20 & 255) < 256 * chance) else 2**31 - 1
 
 
 @kernel
 def _choose(
-    features: Features,
-    nominal: Bools,
+    features: Codes,
     outputs: Codes,
     amounts: Floats,
     rows: Positions,
     start: int,
     stop: int,
-    sums: Floats,
-    seed: int,
-) -> Split:
-    """Of a few random tests, the one that lowers the squared error most. Feature -1 means none."""
-    best, best_score = Split(-1, 0.0, 0.0, 0), -1.0
-    wanted = max(5, len(features) if sums.shape[1] == 1 else len(features) // 3)
-    for attempt in range(3 * len(features)):
-        seed = _next(seed)
-        feature = _below(len(features), seed) if attempt else 0  # the first is always offered
-        test = _propose(features, feature, nominal[feature], rows, start, stop, seed)
-        if test.low == test.high:
-            continue
-        is_nominal, n_passing, total = nominal[feature], 0, 0.0
-        if sums.shape[1] == 1:
-            for i in range(np.uint32(start), np.uint32(stop)):
-                passes = _passes(features[np.uint32(feature), rows[i]], is_nominal, test)
-                n_passing += passes
-                total += passes * amounts[rows[i]]
-            passing, failing = total**2, (sums[0, 0] - total) ** 2
-        else:
-            for output in range(sums.shape[1]):
-                sums[1, output] = 0.0
-            for i in range(np.uint32(start), np.uint32(stop)):
-                passes = _passes(features[np.uint32(feature), rows[i]], is_nominal, test)
-                n_passing += passes
-                sums[1, np.uint32(outputs[rows[i]])] += passes
-            passing, failing = 0.0, 0.0
-            for output in range(sums.shape[1]):
-                passing += sums[1, output] ** 2
-                failing += (sums[0, output] - sums[1, output]) ** 2
-        score = passing / n_passing + failing / (stop - start - n_passing)
-        if score > best_score:
-            best, best_score = test, score
-        wanted -= 1
-        if wanted == 0:
-            break
+    node: Node,
+) -> int:
+    """The feature whose test lowers the squared error most, or -1 if none parts the rows."""
+    sums, factors, limits, n_passing, passing_sums, gains = node
+    n, zero, one = np.float32(stop - start), np.float32(0), np.float32(1)
+    centre = sums[0] / n if len(sums) == 1 else 0.0  # single precision needs small numbers
+    for f in range(len(gains)):
+        n_passing[f] = gains[f] = zero
+    for i in range(np.uint32(start), np.uint32(stop)):
+        row = rows[i]
+        output, amount = np.uint32(outputs[row]), np.float32(amounts[row] - centre)
+        for f in range(len(gains)):
+            passes = np.int32(features[row, f] * factors[f]) <= limits[f]
+            n_passing[f] += one if passes else zero
+            passing_sums[output, f] += amount if passes else zero
+    for output in range(len(sums)):
+        total = np.float32(sums[output] - centre * n)
+        for f in range(len(gains) if len(sums) == 1 or total else 0):
+            excess = passing_sums[output, f] * n - total * n_passing[f]
+            balance = n_passing[f] * (n - n_passing[f])
+            gains[f] += excess * excess / balance if balance > 0 else -one
+            passing_sums[output, f] = zero
+    best, best_gain = -1, -one
+    for f in range(len(gains)):
+        if gains[f] > best_gain:
+            best, best_gain = f, gains[f]
     return best
 
 
 @kernel
-def _propose(
-    features: Features,
-    feature: int,
-    nominal: bool,
-    rows: Positions,
-    start: int,
-    stop: int,
-    seed: int,
-) -> Split:
-    """A test that parts two random rows; its `low` equals its `high` if all rows agree."""
-    one = other = np.float64(features[feature, rows[start + _below(stop - start, seed >> 32)]])
-    seed = _next(seed)
-    i = start + _below(stop - start, seed)
-    for _ in range(stop - start):
-        other = np.float64(features[feature, rows[i]])
-        if other != one:
-            break
-        i = i + 1 if i + 1 < stop else start
-    if nominal:
-        return Split(feature, one, other, seed)
-    low, high = min(one, other), max(one, other)
-    return Split(feature, low + (high - low) * (seed >> 32 & 1023) / 1024, high, seed)
+def _are_alike(features: Codes, rows: Positions, start: int, stop: int) -> bool:
+    for i in range(start + 1, stop):
+        for f in range(features.shape[1]):
+            if features[rows[i], f] != features[rows[start], f]:
+                return False
+    return True
 
 
 @kernel
 def _partition(
-    features: Features, nominal: bool, test: Split, rows: Positions, start: int, stop: int
+    features: Codes, test: tuple[int, int, int], rows: Positions, start: int, stop: int
 ) -> int:
     """Move the rows that pass to the front, and return where they end."""
-    middle = start
+    (feature, factor, limit), middle = test, start
     for i in range(np.uint32(start), np.uint32(stop)):
         row = rows[i]
         rows[i] = rows[np.uint32(middle)]
         rows[np.uint32(middle)] = row
-        middle += _passes(features[np.uint32(test.feature), row], nominal, test)
+        middle += np.int32(features[row, np.uint32(feature)] * factor) <= limit
     return middle
 
 
 @kernel
-def _passes(value: float, nominal: bool, test: Split) -> bool:
-    if nominal:
-        by_chance = (int(value) + 2) * test.salt < 0
-        return (value == test.low) | ((value != test.high) & by_chance)
-    return value <= test.low
+def _put(stack: Ints, i: int, entry: tuple[int, ...]) -> None:
+    for j in range(len(entry)):
+        stack[i, j] = entry[j]
+
+
+@kernel
+def _pop(stack: Ints, i: int) -> tuple[int, ...]:
+    return stack[i, 0], stack[i, 1], stack[i, 2], stack[i, 3], stack[i, 4], stack[i, 5]
 
 
 @kernel
@@ -207,5 +251,6 @@ def _next(seed: int) -> int:
 
 
 @kernel
-def _below(limit: int, seed: int) -> int:
-    return ((seed & 0x7FFFFFFF) * limit) >> 31
+def _below(limit: int, bits: int) -> int:
+    """A number from 0 up to the limit, chosen by the lowest 16 bits."""
+    return (bits & 0xFFFF) * limit >> 16

@@ -94,7 +94,7 @@ class Numbering:
     def filled(self, X: pd.DataFrame, numbers: Floats) -> pd.DataFrame:
         """`X` with its gaps read back from `numbers`, each as the nearest value of its column."""
         missing, filled = encode(X, like=self.attributes).missing, X.copy()
-        for a in np.unique(self.design.owners).tolist():
+        for a in self.design.present.tolist():
             attribute, block = self.attributes[a], numbers[:, self.design.span(a)]
             estimates = self.design.decode_column(a, block)
             if not attribute.is_numeric:

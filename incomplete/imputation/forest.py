@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.optimize import nnls
 
 from incomplete.errors import check_number
 from incomplete.imputation.chance import draw_seed
 from incomplete.imputation.design import Design
-from incomplete.imputation.engine import Imputer, in_threads, known
+from incomplete.imputation.engine import Imputer, known
+from incomplete.imputation.groups import Groups, fits_in_group
 from incomplete.imputation.panel import CATEGORY_WEIGHTS, NUMBER_WEIGHTS, Panel
-from incomplete.kernels import Bools, Floats, Ints
+from incomplete.kernels import Bools, Floats
+from incomplete.kernels.threads import in_threads
 
-MOST_ATTRIBUTES = 48  # that are modelled together
-MOST_DIMENSIONS = 192
 MOST_TRIAL_ROWS = 10_000
 HIDE_ONE_IN = 8
 ROWS_AT_ONCE = 100_000
@@ -26,9 +25,8 @@ COLUMN_DOUBT = 100.0
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """A group of attributes, their models, and the weight of each model for each attribute."""
+    """The models of a group of attributes, and the weight of each model for each attribute."""
 
-    attributes: Ints
     panel: Panel
     weights: tuple[Floats, ...]
 
@@ -80,17 +78,19 @@ class ForestImputer(Imputer):
 
     def _learn(self, cells: Floats) -> None:
         check_number("n_estimators", self.n_estimators, 1, 100_000, whole=True)
-        seed, blends = draw_seed(self.random_state), []
-        for group in related_groups(cells, self._ordered):
-            own, ordered = cells[group], self._ordered[group]
+        seed, design = draw_seed(self.random_state), Design.of(cells, self._ordered)
+        is_wide = not fits_in_group(design, design.present)
+        self.groups_ = Groups.related(design, cells) if is_wide else Groups.whole(design)
+        self.blends_ = []
+        for attributes, own, ordered in self.groups_.parts(cells):
             panel = Panel.fit(own, ordered, self.n_estimators, seed, self.n_jobs)
-            blends.append(Blend(group, panel, self._weigh(panel)))
-        self.blends_ = tuple(blends)
+            self.blends_.append(Blend(panel, self._weigh(panel, len(attributes))))
 
-    def _weigh(self, panel: Panel) -> tuple[Floats, ...]:
+    def _weigh(self, panel: Panel, n_attributes: int) -> tuple[Floats, ...]:
         """Hide some known cells, fit smaller models without them, and see whom to believe."""
         cells, ordered = panel.cells[:, :MOST_TRIAL_ROWS], panel.design.ordered
         hidden = _choose_hidden(cells, np.random.default_rng(panel.seed + 1))
+        hidden[n_attributes:] = False  # the summaries never have gaps
         rest = np.where(hidden, np.nan, cells)
         trial = Panel.fit(rest, ordered, (panel.n_trees + 1) // 2, panel.seed, self.n_jobs)
 
@@ -111,11 +111,14 @@ class ForestImputer(Imputer):
 
     def _estimate(self, cells: Floats) -> Floats:
         estimates = cells.copy()
-        for blend in self.blends_:
-            rows = np.flatnonzero(np.isnan(cells[blend.attributes]).any(axis=0))
-            for start in range(0, len(rows), ROWS_AT_ONCE):
-                part = np.ix_(blend.attributes, rows[start : start + ROWS_AT_ONCE])
-                estimates[part] = self._blend(blend, cells[part])
+        for (attributes, own, _), blend in zip(
+            self.groups_.parts(cells), self.blends_, strict=True
+        ):
+            gappy = np.flatnonzero(np.isnan(own).any(axis=0))
+            for start in range(0, len(gappy), ROWS_AT_ONCE):
+                rows = gappy[start : start + ROWS_AT_ONCE]
+                filled = self._blend(blend, own.take(rows, axis=1))
+                estimates[np.ix_(attributes, rows)] = filled[: len(attributes)]
         return estimates
 
     def _blend(self, blend: Blend, cells: Floats) -> Floats:
@@ -168,27 +171,3 @@ def _best_mix(products: Any, n_cells: int, prior: Floats, doubt: float) -> Float
     system = np.vstack([np.sqrt(values.clip(min=0))[:, None] * vectors.T, np.ones(len(prior))])
     weights = nnls(system, np.eye(len(system))[-1])[0]
     return np.asarray(weights / weights.sum())
-
-
-def related_groups(cells: Floats, ordered: Bools) -> list[Ints]:
-    """The attributes that have a known value, in groups small enough to be modelled together."""
-    attributes = np.flatnonzero(np.isfinite(cells).any(axis=1))
-    design = Design.of(cells, ordered)
-    sizes = np.diff(design.offsets)
-
-    def fits(group: Ints) -> bool:
-        return len(group) <= MOST_ATTRIBUTES and sizes[group].sum() <= MOST_DIMENSIONS
-
-    if fits(attributes):
-        return [attributes] if len(attributes) else []
-    strengths = design.associations(cells)
-    distances = 1 - strengths[np.ix_(attributes, attributes)][np.triu_indices(len(attributes), 1)]
-    pending, groups = [attributes[leaves_list(linkage(distances.clip(min=0), "average"))]], []
-    while pending:  # related attributes are now neighbours; cut at a weak link near the middle
-        line = pending.pop()
-        if fits(line):
-            groups.append(np.sort(line))
-        else:
-            cuts = np.arange(len(line) // 3, 2 * len(line) // 3) + 1
-            pending += np.split(line, [cuts[strengths[line[cuts - 1], line[cuts]].argmin()]])
-    return groups

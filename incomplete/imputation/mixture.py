@@ -1,12 +1,13 @@
 """A mixture for mixed types: in each component, normal numbers and independent categories."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from incomplete.imputation.design import Design
-from incomplete.imputation.gaussian import Normals, by_pattern
 from incomplete.kernels import Floats
+from incomplete.kernels.normals import Normals, by_pattern, with_ones
 
 MOST_ROWS = 4000
 N_ITERATIONS = 10
@@ -20,19 +21,9 @@ class Mixture(NamedTuple):
     normals: Normals  # over the design's ordered dimensions
     frequencies: Floats  # [component, indicator]
 
-    def fill(self, design: Design, points: Floats) -> Floats:
-        """The expected value of every dimension at the gaps of `points`."""
-        ordered = design.ordered[design.owners]
-        numbers, indicators = _parts(design, points)
-        step = self.normals.expect(numbers, self.log_priors(indicators))
-        filled = np.empty(points.shape)
-        filled[:, ordered] = step.points
-        filled[:, ~ordered] = step.shares @ self.frequencies - design.means[~ordered]
-        return filled
-
     def log_priors(self, indicators: Floats) -> Floats:
         """[row, component]: what the sizes and the categories alone say."""
-        return np.asarray(self.log_sizes + EVIDENCE * indicators @ np.log(self.frequencies).T)
+        return np.asarray(self.log_sizes + indicators @ (EVIDENCE * np.log(self.frequencies).T))
 
 
 def fit_mixture(
@@ -41,7 +32,7 @@ def fit_mixture(
     """A few steps of EM from a random start. `normal` is one distribution for all dimensions."""
     points = points[rng.permutation(len(points))[:MOST_ROWS]]
     ordered = design.ordered[design.owners]
-    points = points[by_pattern(points[:, ordered])]
+    points = points[by_pattern(points[:, ordered])[0]]
     numbers, indicators = _parts(design, points)
     seen = np.isfinite(points[:, ~ordered]).astype(np.float64)
     prior = np.linalg.inv(normal.precisions[0])[np.ix_(ordered, ordered)]
@@ -63,11 +54,27 @@ def fit_mixture(
     return mixture
 
 
+def fill_by_mixtures(mixtures: Sequence[Mixture], design: Design, points: Floats) -> Floats:
+    """The expected value of every dimension at the gaps of `points`, averaged over the mixtures."""
+    ordered = design.ordered[design.owners]
+    order = by_pattern(points[:, ordered])[0]
+    numbers, indicators = _parts(design, points[order])
+    means, frequencies = np.zeros((len(points), ordered.sum())), np.zeros(indicators.shape)
+    for mixture in mixtures:
+        step = mixture.normals.expect(numbers, mixture.log_priors(indicators))
+        means += step.points / len(mixtures)
+        frequencies += step.shares @ mixture.frequencies / len(mixtures)
+    filled = np.empty(points.shape)
+    filled[np.ix_(order, ordered)] = means
+    filled[np.ix_(order, ~ordered)] = frequencies - design.means[~ordered]
+    return filled
+
+
 def _parts(design: Design, points: Floats) -> tuple[Floats, Floats]:
-    """The ordered dimensions, and the indicators as 0 or 1, with 0 at a gap."""
+    """The ordered dimensions with their ones, and the indicators as 0 or 1, with 0 at a gap."""
     ordered = design.ordered[design.owners]
     indicators = points.compress(~ordered, axis=1) > 0
-    return points.compress(ordered, axis=1), indicators.astype(np.float64)
+    return with_ones(points.compress(ordered, axis=1)), indicators.astype(np.float64)
 
 
 def _random_groups(points: Floats, rng: np.random.Generator) -> Floats:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from incomplete.errors import check_number
 from incomplete.imputation.design import MOST_CLASSES, Design
-from incomplete.imputation.engine import ABSENT, Imputer, in_threads
+from incomplete.imputation.engine import ABSENT, Imputer
 from incomplete.imputation.statistic import centres
 from incomplete.kernels import Bools, Codes, Floats, Ints
+from incomplete.kernels.threads import in_threads
 from incomplete.table import Attribute, Table, Target, encode
 from incomplete.table.gaps import MISSING, NOT_APPLICABLE
 from incomplete.trees import Tree

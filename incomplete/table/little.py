@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from incomplete.kernels import Bools, Floats
+from incomplete.kernels.normals import by_pattern, fit_normal
 from incomplete.table.table import Table
 
 MOST_COLUMNS = 100
@@ -37,15 +38,6 @@ class LittleTest(NamedTuple):
         )
 
 
-class _Patterns(NamedTuple):
-    """All that the normal likelihood needs of the rows, by pattern of known columns."""
-
-    known: Bools
-    sizes: Floats
-    sums: Floats
-    products: Floats
-
-
 def little_test(table: Table) -> LittleTest | None:
     """Whether the means of the known cells differ between patterns of gaps (Little 1988).
 
@@ -60,14 +52,16 @@ def little_test(table: Table) -> LittleTest | None:
     values = _standardised(_sample(table))
     if not 1 < values.shape[1] < len(values):
         return None
-    patterns = _summarise(values)
-    freedom = int(patterns.known.sum()) - values.shape[1]
+    order, starts = by_pattern(values)
+    sizes = np.diff(starts, append=len(values))
+    means = np.add.reduceat(values[order], starts) / sizes[:, None]
+    freedom = int(np.isfinite(means).sum()) - values.shape[1]
     if freedom == 0:
         return None
-    mean, covariance = _fit_normal(patterns)
-    gaps = patterns.sums / patterns.sizes[:, None] - mean
-    precisions = _precisions(covariance, patterns.known)
-    statistic = float(np.einsum("k,ki,kij,kj->", patterns.sizes, gaps, precisions, gaps))
+    normal = fit_normal([values], _RIDGE * len(values), max_iter=100, tol=1e-5).normal
+    # With conditional means at its gaps, a point is as far out as its known cells alone are.
+    offsets = normal.fill(means) - normal.means
+    statistic = float(sizes @ (offsets @ normal.precisions[0] * offsets).sum(axis=1))
     return LittleTest(statistic, freedom, float(chdtrc(freedom, statistic)), len(values))
 
 
@@ -99,42 +93,3 @@ def _standardised(table: Table) -> Floats:
         columns.append((numbers - np.nanmean(numbers)) / np.nanstd(numbers))
     values = np.reshape(columns, (len(columns), table.n_rows)).T
     return values[~np.isnan(values).all(axis=1)]
-
-
-def _summarise(values: Floats) -> _Patterns:
-    known, which = distinct_rows(~np.isnan(values))
-    sizes = np.bincount(which)
-    groups = np.split(np.nan_to_num(values[np.argsort(which)]), np.cumsum(sizes)[:-1])
-    return _Patterns(
-        known,
-        sizes.astype(np.float64),
-        np.array([rows.sum(axis=0) for rows in groups]),
-        np.array([rows.T @ rows for rows in groups]),
-    )
-
-
-def _fit_normal(patterns: _Patterns) -> tuple[Floats, Floats]:
-    """The likeliest mean and covariance, by EM on the patterns' sums."""
-    known, sizes, sums, products = patterns
-    mean, covariance = np.zeros(known.shape[1]), np.eye(known.shape[1])
-    for _ in range(100):
-        precisions = _precisions(covariance, known)
-        residuals = sums - sizes[:, None] * mean
-        scatter = products - sums[:, :, None] * mean - mean[:, None] * residuals[:, None, :]
-        surprise = precisions @ scatter @ precisions - sizes[:, None, None] * precisions
-        shift = covariance @ np.einsum("kij,kj->i", precisions, residuals) / sizes.sum()
-        change = covariance @ surprise.sum(axis=0) @ covariance / sizes.sum()
-        change = (change + change.T) / 2 - np.outer(shift, shift)
-        mean, covariance = mean + shift, covariance + change
-        if max(np.abs(shift).max(), np.abs(change).max()) < 1e-5:
-            break
-    return mean, covariance
-
-
-def _precisions(covariance: Floats, known: Bools) -> Floats:
-    """For each pattern, the inverse covariance of its known columns, with zeros elsewhere."""
-    both = known[:, :, None] & known[:, None, :]
-    identity = np.eye(len(covariance))
-    return np.asarray(
-        np.linalg.inv(np.where(both, covariance + _RIDGE * identity, identity)) * both
-    )

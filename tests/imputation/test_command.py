@@ -38,6 +38,24 @@ def test_rounding_to_the_columns_decimals(paths):
     assert paths[1].read_text() == FILE.replace("008;", "008;75,46").replace("?;", "1;yes")
 
 
+def test_an_arff_integer_gets_a_whole_number(tmp_path):
+    source, out = tmp_path / "in.arff", tmp_path / "out.arff"
+    header = "@relation r\n@attribute a integer\n@attribute b numeric\n@data\n1,1\n2,2\n2,2\n2,2\n"
+    source.write_text(header + "?,?\n")
+    assert run("impute", source, "--out", out, "--method", "mean").status == 0
+    assert out.read_text() == header + "2,1.75\n"
+
+
+def test_a_parquet_integer_keeps_its_type(tmp_path):
+    pa, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    source, out = tmp_path / "in.parquet", tmp_path / "out.parquet"
+    table = pa.table({"a": pa.array([1, 2, 2, None], pa.int8()), "b": [0.5, 1.5, 2.5, 3.5]})
+    parquet.write_table(table, source)
+    assert run("impute", source, "--out", out).status == 0
+    assert parquet.read_table(out).schema == table.schema
+    assert parquet.read_table(out)["a"].to_pylist()[-1] in (1, 2)
+
+
 @pytest.mark.parametrize("method", IMPUTERS)
 def test_every_method_fills_the_file_the_same_each_time(paths, method):
     assert impute(paths, "--method", method, "--target", "ward").status == 0

@@ -9,7 +9,7 @@ from numba.extending import is_jitted
 from scipy.stats import multivariate_normal
 from sklearn.exceptions import ConvergenceWarning
 
-from incomplete import InputError, LimitError, datasets
+from incomplete import InputError, datasets
 from incomplete.imputation import (
     ChainedImputer,
     EMImputer,
@@ -18,12 +18,12 @@ from incomplete.imputation import (
     RegressionImputer,
     TreeImputer,
     extra_trees,
-    gaussian,
     make_imputer,
     search,
 )
 from incomplete.imputation.equation import PENALTIES, Equation
-from incomplete.imputation.gaussian import Normals
+from incomplete.kernels import normals
+from incomplete.kernels.normals import Normals, with_ones
 
 MODELS = ["knn", "tree", "regression", "em", "forest"]
 
@@ -114,7 +114,7 @@ def test_the_expectation_step_against_the_textbook(seed, n_components, size):
         rng.normal(size=(6, n_components)),
     )
     log_priors[::2, 1:2] = -np.inf
-    step = Normals.of(means, covariances).expect(points, log_priors, learn=True)
+    step = Normals.of(means, covariances).expect(with_ones(points), log_priors, learn=True)
 
     moments = np.zeros_like(step.moments)
     for row, (point, m) in enumerate(zip(points, gaps, strict=True)):
@@ -129,7 +129,7 @@ def test_the_expectation_step_against_the_textbook(seed, n_components, size):
         shares /= shares.sum()
         assert np.allclose(step.shares[row], shares)
         assert np.allclose(step.points[row], (shares @ guesses)[:-1])
-        for k in np.flatnonzero(shares > gaussian.NEGLIGIBLE):
+        for k in np.flatnonzero(shares > normals.NEGLIGIBLE):
             moments[k] += shares[k] * (np.outer(guesses[k], guesses[k]) + spreads[k])
     assert np.allclose(step.moments, moments)
 
@@ -143,24 +143,58 @@ def test_with_gaps_in_one_column_the_fills_lie_on_the_least_squares_line(imputer
     assert np.allclose(filled.y[hidden], np.polyval(line, X.x[hidden]), atol=tolerance, rtol=0)
 
 
-def test_em_says_when_it_has_not_settled_or_cannot_start():
+def test_em_says_when_it_has_not_settled():
     X, hidden = related_pair(50)
     with pytest.warns(ConvergenceWarning, match="after 2 iterations"):
         EMImputer(max_iter=2).fit(hiding(X, "y", hidden))
-    with pytest.raises(LimitError, match="up to 3,000"):
-        EMImputer().fit(np.tile(np.arange(32).astype(str)[:, None], 100))
+
+
+@given(st.integers(0, 2**31), st.integers(1, 4))
+def test_condensed_rows_teach_the_same_as_the_rows(seed, size):
+    rng = np.random.default_rng(seed)
+    points = np.where(rng.random((200, size)) < 0.2, np.nan, rng.normal(size=(200, size)))
+    root = rng.normal(size=(1, size, size))
+    normal = Normals.of(rng.normal(size=(1, size)), root @ root.transpose(0, 2, 1) + np.eye(size))
+    few = normals._condensed(points)
+    assert len(few) < 150
+    moments = normal.expect(with_ones(points), learn=True).moments
+    assert np.allclose(normal.expect(few, learn=True).moments, moments)
+
+
+@pytest.mark.parametrize("imputer", [EMImputer(), ForestImputer(6, random_state=0)])
+def test_a_group_of_a_wide_table_learns_from_the_other_groups(imputer, monkeypatch):
+    monkeypatch.setattr("incomplete.imputation.em.MOST_DIMENSIONS", 50)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 1)) + 0.3 * rng.normal(size=(300, 60)))
+    first, *others = imputer.fit(X[:280]).groups_.members
+    assert sorted(np.concatenate([first, *others])) == list(X.columns)
+    gappy = X[280:].copy()
+    gappy[first] = np.nan
+    filled = imputer.transform(gappy)
+    assert (filled - X[280:])[first].to_numpy().std() < 0.45
+    assert np.allclose(imputer.transform(gappy[:1]), filled[:1])
+
+
+def test_em_parts_only_a_table_whose_rows_lack_hundreds_of_values():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(20, 300)))
+    few, many = (X.mask((rng.random(X.shape) < p) & (X.index > 1)[:, None]) for p in (0.1, 0.9))
+    assert len(EMImputer(tol=1).fit(few).normals_) == 1
+    assert len(EMImputer(tol=1).fit(many).normals_) > 1
 
 
 def test_the_ridge_penalty_is_that_of_generalised_cross_validation():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(30, 8))
-    y = x[:, 0] + rng.normal(size=30)
+    distinct, counts = rng.normal(size=(20, 8)), np.tile([1, 2], 10)
+    values = distinct[:, 0] + rng.normal(size=20)
+    x, y = distinct.repeat(counts, axis=0), values.repeat(counts)
     centred, fits = x - x.mean(axis=0), []
     for penalty in 8 * PENALTIES:
         solver = np.linalg.solve(centred.T @ centred + penalty * np.eye(8), centred.T)
         errors = y - y.mean() - centred @ solver @ y
         fits.append((errors @ errors / (29 - np.trace(centred @ solver)) ** 2, list(solver @ y)))
-    assert np.allclose(Equation.fit(0, np.arange(8), x.T, y[None]).slopes, min(fits)[1])
+    equation = Equation.fit(0, np.arange(8), distinct.T, values[None], counts)
+    assert np.allclose(equation.slopes, min(fits)[1])
 
 
 @pytest.mark.parametrize("name", ["stochastic-regression", "chained", "hot-deck"])
@@ -196,12 +230,11 @@ def test_completed_tables_differ_from_each_other_but_not_from_run_to_run():
 
 
 def grow(features, nominal, outputs, amounts, queries, n_outputs):
+    features, queries = np.transpose(features) + 2, np.transpose(queries) + 2  # no category is 0
     examples = extra_trees.Examples(
-        np.array(features, np.float32), np.array(nominal), outputs.astype(np.int32), amounts * 1.0
+        features, np.array(nominal), outputs.astype(np.int32), amounts * 1.0
     )
-    return extra_trees.predict(
-        examples, np.array(queries, np.float32, order="C"), n_outputs, range(5)
-    )
+    return extra_trees.predict(examples, queries, n_outputs, range(5))
 
 
 @given(st.integers(0, 2**31), st.booleans(), st.integers(1, 6))
@@ -215,6 +248,16 @@ def test_trees_split_until_each_leaf_is_one_group_of_equal_rows(seed, nominal, n
     for group in range(n_groups):
         assert means[group] == pytest.approx(numbers[groups == group].mean())
         assert np.allclose(shares[group], np.eye(3)[classes[groups == group]].mean(axis=0))
+
+
+@pytest.mark.parametrize("n_features", [15, 16, 17, 55])
+@pytest.mark.parametrize("n_outputs", [1, 2])
+def test_trees_find_the_one_row_that_differs_in_the_last_feature(n_features, n_outputs):
+    features, odd = np.zeros((n_features, 200), int), np.arange(200) == 77
+    features[-1, odd] = -1
+    outputs, amounts = (0 * odd, odd) if n_outputs == 1 else (odd, np.ones(200))
+    answers = grow(features, [False] * n_features, outputs, amounts, features[:, 76:78], n_outputs)
+    assert answers[0, :, -1].tolist() == [0, 1]
 
 
 def test_a_tree_is_the_same_whichever_branches_are_grown():
@@ -247,6 +290,8 @@ def test_the_forest_finds_what_no_line_can():
         ChainedImputer(0),
         RegressionImputer(max_iter=0),
         ForestImputer(0),
+        ForestImputer(n_jobs=0),
+        KNNImputer(n_jobs="all"),
     ],
 )
 def test_a_bad_parameter_is_named(imputer):
@@ -258,7 +303,7 @@ def test_no_kernel_is_compiled_twice():
     for X in datasets.load("labor").X, np.asfortranarray([[1, 2], [np.nan, 3], [4, 5]]):
         for name in "knn", "closest-fit", "forest":
             make_imputer(name).fit(X).transform(X[1:])
-    for module in search, gaussian, extra_trees:
+    for module in search, normals, extra_trees:
         for name, function in vars(module).items():
             assert not is_jitted(function) or len(function.signatures) <= 1, name
 

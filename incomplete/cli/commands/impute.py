@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from incomplete.cli.options import Jobs, Seed
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note
 from incomplete.errors import InputError, counted, listing
@@ -36,8 +37,8 @@ def impute(
     use_class: Annotated[
         bool, Option("--use-class", help="Let a declared or last column of classes help to fill.")
     ] = False,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of the random draws.")] = 0,
-    jobs: Annotated[int, Option(help="The most threads; -1 is one a core.")] = -1,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
 ) -> None:
     """Fill the gaps of a file, and change nothing else.
 
@@ -72,10 +73,11 @@ def impute(
         )
 
     before = encode(data.X)
+    places = _places(data, before, rounded)
     for own_seed, path in zip(seeds, paths, strict=True):
         with replacing(path) as draft:
             filled = _fill(make_imputer(method, own_seed, jobs), data, hidden)
-            write_back(data, draft, filled=_rounded(filled, before) if rounded else filled)
+            write_back(data, draft, filled=_rounded(filled, places))
         note(_summary(before, encode(filled), method, path))
 
 
@@ -107,17 +109,26 @@ def _numbered(path: Path, number: int) -> Path:
     return path.with_name(f"{path.name.removesuffix(suffixes)}-{number}{suffixes}")
 
 
-def _rounded(filled: "pd.DataFrame", before: "Table") -> "pd.DataFrame":
-    filled = filled.copy()
-    for a, attribute in enumerate(before.attributes):
+def _places(data: "Dataset", table: "Table", rounded: bool) -> dict[Any, int]:
+    """The decimals to round columns to. One that the file declares whole always has none."""
+    columns = data.origin.columns if data.origin else {}
+    places = {name: 0 for name, (column, _) in columns.items() if column.whole}
+    for attribute in table.attributes if rounded else ():
         if attribute.levels.dtype.kind in "iuf":
             numbers = attribute.numbers
-            places = next((d for d in range(15) if (numbers.round(d) == numbers).all()), None)
-            if places is not None and filled.dtypes.iloc[a].kind in "fO":
-                cells = [
-                    round(x, places) + 0 if isinstance(x, float) else x for x in filled.iloc[:, a]
-                ]
-                filled[attribute.name] = cells
+            if enough := [d for d in range(15) if (numbers.round(d) == numbers).all()]:
+                places.setdefault(attribute.name, enough[0])
+    return places
+
+
+def _rounded(filled: "pd.DataFrame", places: dict[Any, int]) -> "pd.DataFrame":
+    filled = filled.copy()
+    for name, column in filled.items():
+        if name in places and column.dtype.kind in "fO":
+            # Adding 0 turns -0.0 into 0.0.
+            filled[name] = [
+                round(x, places[name]) + 0 if isinstance(x, float) else x for x in column
+            ]
     return filled
 
 

@@ -1,14 +1,17 @@
 """Normal distributions for points with NaN in them: the two steps of EM, for one or a mixture."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from incomplete.imputation.engine import Positions, list_gaps, row_blocks, writable
-from incomplete.kernels import Floats, Ints, kernel
+from incomplete.kernels.arrays import Floats, Ints
+from incomplete.kernels.compiling import kernel
+
+Positions = NDArray[np.uint32]  # unsigned, which spares Numba's checks for negative indices
 
 PRODUCTS_A_CALL = 50_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
-RIDGE = 0.05
 NEGLIGIBLE = 1e-3  # a row teaches nothing to a component that has less of it than this
 
 
@@ -16,6 +19,14 @@ class Expectation(NamedTuple):
     points: Floats  # with the expected value at each NaN
     shares: Floats  # [row, component]: the chance that the row came from it
     moments: Floats  # [component]: the expected sum of x x', where x is a point followed by 1
+
+
+class Scratch(NamedTuple):
+    """What the E step knows of the row in hand. The first index is the component."""
+
+    spreads: Floats  # the gaps' covariance, given the known cells
+    log_spreads: Floats  # of its determinant; NaN until worked out for this pattern of gaps
+    guesses: Floats
 
 
 class Normals(NamedTuple):
@@ -42,29 +53,33 @@ class Normals(NamedTuple):
     def expect(
         self, points: Floats, log_priors: Floats | None = None, *, learn: bool = False
     ) -> Expectation:
-        """The E step. It is quickest when the rows are in the order of `by_pattern`."""
+        """The E step, for points that are each followed by 1. It is quickest `by_pattern`."""
         n_components, size = self.means.shape
         shares = np.zeros((len(points), 1)) if log_priors is None else log_priors.copy()
-        filled = np.zeros(points.shape)
+        filled = np.zeros((len(points), size))
         moments = np.zeros((n_components * learn, size + 1, size + 1))
         # With 0 in its gaps, a row's `precision @ (row - mean)` comes from one matrix product.
         terms = np.concatenate([self.precisions, -self.means[:, None] @ self.precisions], axis=1)
         terms = terms.transpose(1, 0, 2).reshape(size + 1, n_components * size)
-        inversions = np.count_nonzero(np.isnan(points), axis=1).astype(np.float64) ** 3
+        # Copies, since the kernel would be compiled again for read-only, memory-mapped arrays.
+        own = Normals(*map(np.array, self))
+        guesses = np.empty((n_components, size + 1))
+        scratch = Scratch(np.empty(own.precisions.shape), np.empty(n_components), guesses)
+        gaps, edge, is_gap = np.zeros(size + 1, np.uint32), np.empty(size), np.isnan(points)
+        inversions = (is_gap @ np.ones(size + 1)) ** 3
         products = (size + 40) ** 2 + inversions.sum() / max(len(points), 1)
         step = 1 + int(PRODUCTS_A_CALL / (n_components * products))
-        own = Normals(*writable(self))
         for start in range(0, len(points), step):
             rows = slice(start, start + step)
-            zeroed = np.where(np.isnan(points[rows]), 0, points[rows])
-            pulls = np.column_stack([zeroed, np.ones(len(zeroed))]) @ terms
-            _expect(own, points[rows], pulls, filled[rows], shares[rows], moments)
+            pulls = np.where(is_gap[rows], 0, points[rows]) @ terms
+            outputs = Expectation(filled[rows], shares[rows], moments)
+            _expect(own, points[rows], pulls, gaps, edge, scratch, outputs)
         return Expectation(filled, shares, moments)
 
     def fill(self, points: Floats) -> Floats:
         """The points with conditional means at their gaps, for a single component."""
-        order, filled = by_pattern(points), np.empty(points.shape)
-        filled[order] = self.expect(points[order]).points
+        order, filled = by_pattern(points)[0], np.empty(points.shape)
+        filled[order] = self.expect(with_ones(points.take(order, axis=0))).points
         return filled
 
 
@@ -74,60 +89,87 @@ class Estimate(NamedTuple):
     converged: bool
 
 
-def fit_normal(points: Floats, ridge: float, max_iter: int, tol: float) -> Estimate:
-    """One normal distribution for centred points, by EM.
+def fit_normal(parts: Iterable[Floats], prior_rows: float, max_iter: int, tol: float) -> Estimate:
+    """One normal distribution, by EM, for centred points that come in parts of some rows each.
 
-    It is drawn towards independence by `ridge` imaginary rows for each dimension, and by more
-    where the covariances far outnumber the rows.
+    It is drawn towards independence by `prior_rows` imaginary rows. EM stops when the filled
+    values move by less than `tol`, as a root mean square.
     """
-    order, size = by_pattern(points), points.shape[1]
-    order = order[np.isfinite(points)[order].any(axis=1)]  # empty rows would only slow it down
-    blocks = [order[rows] for rows in row_blocks(len(order), size)]
-    products, counts = np.zeros((size, size)), np.isfinite(points).sum(axis=0)
-    for rows in blocks:
-        zeroed = np.nan_to_num(points[rows], copy=False)
-        products += zeroed.T @ zeroed
+    blocks, n_rows, counts, products = [], 0, np.zeros(1), np.zeros((1, 1))
+    for part in parts:
+        points = part[np.isfinite(part).any(axis=1)]  # empty rows would only slow it down
+        zeroed, n_rows = np.nan_to_num(points), n_rows + len(points)
+        counts, products = counts + np.isfinite(points).sum(axis=0), products + zeroed.T @ zeroed
+        blocks.append(_condensed(points))
     prior = np.diag((products.diagonal() / counts.clip(min=1)).clip(min=0.1))
-    prior_rows = max(ridge * size * (1 + size**2 / (50 * len(order) + 1)), 1e-6)
-    start = (products + (1 + prior_rows) * prior) / (len(order) + 1 + prior_rows)
-    normal = Normals.of(np.zeros((1, size)), start[None])
+    start = (products + (1 + prior_rows) * prior) / (n_rows + 1 + prior_rows)
+    normal = Normals.of(np.zeros((1, len(prior))), start[None])
     guesses = [np.full(1, np.inf)] * len(blocks)
     for iteration in range(1, max_iter + 1):
-        moments, movement = np.zeros((1, size + 1, size + 1)), 0.0
-        for b, rows in enumerate(blocks):
-            block = points[rows]
+        moments, movement = np.zeros((1, len(prior) + 1, len(prior) + 1)), 0.0
+        for b, block in enumerate(blocks):
             step = normal.expect(block, learn=True)
             moments += step.moments
-            previous, guesses[b] = guesses[b], step.points[np.isnan(block)]
+            previous, guesses[b] = guesses[b], step.points[np.isnan(block[:, :-1])]
             movement += ((guesses[b] - previous) ** 2).sum()
         normal = Normals.maximise(moments, prior, prior_rows)
-        if movement <= tol**2 * sum(map(len, guesses)):
+        if movement <= tol**2 * (n_rows - counts).sum():
             return Estimate(normal, iteration, True)
     return Estimate(normal, max_iter, False)
 
 
-def by_pattern(points: Floats) -> Ints:
-    """An order of the rows in which those with the same gaps are together."""
+def by_pattern(points: Floats) -> tuple[Ints, Ints]:
+    """An order of the rows in which those with the same gaps are together, and each run's start."""
     patterns = np.packbits(np.isnan(points), axis=1).T
-    return np.lexsort(patterns) if len(patterns) else np.arange(len(points))
+    order = np.lexsort(patterns) if len(patterns) else np.arange(len(points))
+    changes = np.diff(patterns[:, order]).any(axis=0)
+    return order, np.flatnonzero(np.append(len(points) > 0, changes))
+
+
+def with_ones(points: Floats) -> Floats:
+    return np.column_stack([points, np.ones(len(points))])
+
+
+def _condensed(points: Floats) -> Floats:
+    """The points with their ones, and with a few rows in place of many that have the same gaps.
+
+    The E step of one normal is linear in a row and its 1, so any rows with the same sums of
+    products will do, such as the triangle of a QR decomposition.
+    """
+    order, starts = by_pattern(points)
+    points, kept = with_ones(points.take(order, axis=0)), np.ones(len(points), np.bool_)
+    runs = np.column_stack([starts, np.append(starts, len(points))[1:]])
+    for start, stop in runs[np.diff(runs)[:, 0] > 2 * points.shape[1]]:
+        known = ~np.isnan(points[start])
+        triangle = np.linalg.qr(points[start:stop, known], "r")
+        points[start : start + len(triangle), known] = triangle
+        kept[start + len(triangle) : stop] = False
+    return points[kept]
 
 
 @kernel
 def _expect(
-    normals: Normals, points: Floats, pulls: Floats, filled: Floats, shares: Floats, moments: Floats
+    normals: Normals,
+    points: Floats,
+    pulls: Floats,
+    gaps: Positions,
+    edge: Floats,
+    scratch: Scratch,
+    outputs: Expectation,
 ) -> None:
-    """`shares` comes in as log priors. `moments` is added to, unless it is empty."""
+    """The shares come in as log priors. The moments are added to, unless they are empty."""
     means, precisions, log_scales = normals
+    spreads, log_spreads, guesses = scratch
+    filled, shares, moments = outputs
     n_components, size = means.shape
-    gaps, edge = np.empty(size, np.uint32), np.empty(size)
-    spreads = np.empty((n_components, size, size))  # the gaps' covariance, given the known cells
-    log_spreads = np.empty(n_components)  # NaN until worked out for this pattern of gaps
-    guesses = np.ones((n_components, size + 1))
     for row in range(len(points)):
-        same = row > 0 and _same_gaps(points, row, row - 1)
-        m = list_gaps(points, row, gaps)
+        m, is_new = 0, row == 0
+        for i in range(size):
+            gaps[m] = i
+            m += np.isnan(points[row, i])
+            is_new |= np.isnan(points[row, i]) != np.isnan(points[row - 1, i])
         for k in range(n_components):
-            if not same:
+            if is_new:
                 log_spreads[k] = np.nan
             if shares[row, k] > -np.inf:
                 if np.isnan(log_spreads[k]):
@@ -144,14 +186,6 @@ def _expect(
 
 
 @kernel
-def _same_gaps(points: Floats, row: int, other: int) -> bool:
-    same = True
-    for i in range(points.shape[1]):
-        same &= np.isnan(points[row, i]) == np.isnan(points[other, i])
-    return same
-
-
-@kernel
 def _invert(
     precisions: Floats, k: int, gaps: Positions, m: int, out: Floats, edge: Floats
 ) -> float:
@@ -161,7 +195,8 @@ def _invert(
     """
     log_determinant, product = 0.0, 1.0
     for n in range(m):
-        edge[:n] = 0.0
+        for j in range(n):
+            edge[j] = 0.0
         for i in range(n):
             border = precisions[k, gaps[n], gaps[i]]
             for j in range(n):
@@ -198,6 +233,7 @@ def _guess(
     for i in range(means.shape[1]):
         guesses[k, i] = value = 0.0 if np.isnan(points[row, i]) else points[row, i]
         distance += (value - means[k, i]) * pulls[row, first + np.uint64(i)]
+    guesses[k, -1] = points[row, -1]
     for i in range(m):
         shift = 0.0
         for j in range(m):
@@ -227,6 +263,7 @@ def _add_moments(
         weighted = share * guesses[k, i]
         for j in range(guesses.shape[1]):
             moments[k, i, j] += weighted * guesses[k, j]
+    n_rows = share * guesses[k, -1] ** 2  # a condensed row stands for several
     for i in range(m):
         for j in range(m):
-            moments[k, gaps[i], gaps[j]] += share * spreads[k, i, j]
+            moments[k, gaps[i], gaps[j]] += n_rows * spreads[k, i, j]

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -80,10 +80,10 @@ class Categories:
         """The test for being in one of some categories or, `negated`, in none of them."""
         if not self.cuts:
             return OneOf(self.name, tuple(map(self.label, chosen)), negated)
-        inside = np.isin(np.arange(self.size), chosen) ^ negated
         edges = (None, *self.cuts, None)
-        runs = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-        parts = tuple(Between(self.name, edges[first], edges[stop]) for first, stop in runs)
+        inside = {c for c in range(self.size) if (c in chosen) != negated}
+        turns = [edge for c, edge in enumerate(edges) if (c in inside) != (c - 1 in inside)]
+        parts = tuple(map(partial(Between, self.name), turns[::2], turns[1::2]))
         return parts[0] if len(parts) == 1 else AnyOf(parts)
 
 

@@ -200,12 +200,10 @@ def test_an_interrupt_halts_the_search(monkeypatch):
         raise KeyboardInterrupt
 
     trees = []
-    monkeypatch.setattr(
-        depth_first, "_search_from_root", lambda root, job, tree: trees.append(tree)
-    )
+    monkeypatch.setattr(depth_first, "_search", lambda rows, items, job, tree: trees.append(tree))
     monkeypatch.setattr(Future, "result", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        frequent_itemsets([[1]])
+        frequent_itemsets([[1, 2]])
     assert trees[0].state[depth_first.HALT]
 
 

@@ -10,7 +10,8 @@ from incomplete.associations.cascade.links import NO_POWER, Lattice, Link
 from incomplete.associations.cascade.result import CascadeRules, Change, Details
 from incomplete.associations.cascade.squares import Shares, Variables
 from incomplete.associations.categories import categories_of
-from incomplete.associations.itemsets.search import Search, make_goal, search
+from incomplete.associations.itemsets.goal import Goal
+from incomplete.associations.itemsets.search import Search, search
 from incomplete.errors import InputError, check_number
 from incomplete.kernels import Codes, Floats
 from incomplete.kernels.bitset import count
@@ -91,7 +92,7 @@ def cascade_rules(
                 f"The target {target.names[0]!r} is also a column of X. Drop it there."
             )
         explained = Variables(target, categories_of(target, n_bins))
-    goal = make_goal("pessimistic", min_support, max_length, max_itemsets)
+    goal = Goal.of("pessimistic", min_support, max_length, max_itemsets)
     levels = _nodes(search(table, goal, n_bins), explanatory)
     lattice = Lattice(levels, explanatory, explained, every_row(table.n_rows))
     if links is None:

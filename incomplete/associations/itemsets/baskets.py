@@ -31,30 +31,24 @@ class Baskets(NamedTuple):
 
     @classmethod
     def of(cls, baskets: Sequence[Collection[Any]]) -> "Baskets":
-        kinds = set(map(type, baskets))
-        if any(issubclass(kind, str | bytes) for kind in kinds):
-            raise InputError("A basket is a list or a set of items, not one string.")
-        if any(issubclass(kind, Mapping) for kind in kinds):
-            raise InputError("A basket is a list or a set of items. Pass records as a DataFrame.")
         numbers: dict[Any, int] = defaultdict(count().__next__)
-        packed = bytearray()
+        lengths, codes = bytearray(), bytearray()
         try:
-            if not kinds <= {list, tuple, set, frozenset}:  # `+=` would add an array's numbers up
-                baskets = [list(getattr(each, "tolist", each.__iter__)()) for each in baskets]
-            lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
             for at in range(0, len(baskets), _BASKETS_AT_ONCE):
-                items: list[Any] = reduce(iadd, baskets[at : at + _BASKETS_AT_ONCE], [])
-                if items:
-                    found = itemgetter(items[0], *items)(numbers)  # one more, to be sure of a tuple
-                    packed += Struct(f"{len(found)}i").pack(*found)[4:]
+                some = _as_collections(baskets[at : at + _BASKETS_AT_ONCE])
+                lengths += Struct(f"{len(some)}q").pack(*map(len, some))
+                items: list[Any] = reduce(iadd, some, [])
+                found = (
+                    itemgetter(*items)(numbers) if len(items) > 1 else [numbers[i] for i in items]
+                )
+                codes += Struct(f"{len(found)}i").pack(*found)
         except (TypeError, AttributeError):
             raise InputError("A basket is a list or a set of hashable items.") from None
         labels = list(numbers)
         if pd.isna(np.fromiter(labels, object)).any() or Gap in set(map(type, labels)):
             raise InputError("A list of baskets cannot hold gaps. Pass a table as a DataFrame.")
-        return cls._without_repeats(
-            labels, *Ragged.from_lengths(lengths, np.frombuffer(packed, "i4"))
-        )
+        contents = Ragged.from_lengths(np.frombuffer(lengths, "i8"), np.frombuffer(codes, "i4"))
+        return cls._without_repeats(labels, *contents)
 
     @classmethod
     def of_matrix(cls, matrix: Any) -> "Baskets":
@@ -83,6 +77,18 @@ class Baskets(NamedTuple):
         counts = np.zeros(len(labels), np.int64)
         _drop_repeats(codes, offsets, counts)
         return cls(labels, Ragged(offsets, codes[: offsets[-1]]), counts)
+
+
+def _as_collections(baskets: Sequence[Any]) -> Sequence[Collection[Any]]:
+    """Baskets that extend a list by `+=`, which would add an array's numbers up."""
+    kinds = set(map(type, baskets))
+    if kinds <= {list, tuple, set, frozenset}:
+        return baskets
+    if any(issubclass(kind, str | bytes) for kind in kinds):
+        raise InputError("A basket is a list or a set of items, not one string.")
+    if any(issubclass(kind, Mapping) for kind in kinds):
+        raise InputError("A basket is a list or a set of items. Pass records as a DataFrame.")
+    return [list(getattr(each, "tolist", each.__iter__)()) for each in baskets]
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,8 +65,9 @@ def open_database(
         tuple(described[item][1] for item in kept),
         columns[kept].astype(np.int32),
         shares[kept],
+        counts[kept],
+        n_missing[kept],
         found.n_rows,
-        has_gaps=bool(n_missing[kept].any()),
     )
     numbers = np.full(len(counts), -1, np.int32)
     numbers[kept] = np.arange(len(kept))

@@ -7,13 +7,9 @@ import numpy as np
 import pandas as pd
 
 from incomplete.associations.itemsets.files import BLOCK_SIZE
+from incomplete.associations.itemsets.goal import MAX_ITEMSETS, Goal
 from incomplete.associations.itemsets.rows import Items
-from incomplete.associations.itemsets.search import (
-    MAX_ITEMSETS,
-    Search,
-    make_goal,
-    search,
-)
+from incomplete.associations.itemsets.search import Search, search
 from incomplete.associations.itemsets.supports import Support, join_tallies, reaches
 from incomplete.associations.lattice import Level, locate_subsets
 from incomplete.errors import check_choice, check_number, counted
@@ -135,13 +131,13 @@ def frequent_itemsets(
     """
     check_number("min_length", min_length, 1, whole=True)
     check_choice("keep", keep, ("all", "closed", "maximal"))
-    goal = make_goal(support, min_support, max_length, max_itemsets)
+    goal = Goal.of(support, min_support, max_length, max_itemsets)
     found = search(X, goal, n_bins, one_hot, algorithm, block_size)
     levels = [
         level if chosen.all() else Level(level.itemsets[chosen], level.tallies[chosen])
         for level, chosen in zip(found.levels, choose(found, keep), strict=True)
     ]
-    title = f"{goal.support} of at least {goal.min_support:g}" + (f", {keep}" * (keep != "all"))
+    title = f"{goal}" + (f", {keep}" * (keep != "all"))
     items = found.database.items
     return Itemsets(items, levels[min_length - 1 :], goal.support, title, found.passes)
 

@@ -8,47 +8,21 @@ from itertools import count
 import numpy as np
 
 from incomplete.associations.itemsets.blocks import Blocks
+from incomplete.associations.itemsets.goal import Goal
 from incomplete.associations.itemsets.rows import Items, Rows
-from incomplete.associations.itemsets.supports import Support, join_tallies, reaches
+from incomplete.associations.itemsets.supports import join_tallies, reaches
 from incomplete.associations.lattice import Joins, Level, locate, singles
-from incomplete.errors import LimitError
 from incomplete.kernels import Bools, Codes, Floats, Ints
 
-CANDIDATES_AN_ITEMSET = 5  # how far the sets that are counted may outnumber `max_itemsets`
 _SETS_A_PASS = 2**22
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What a search is for. It keeps the sets that may be frequent or have a frequent superset."""
-
-    support: Support
-    min_support: float
-    max_length: int
-    max_itemsets: int
-
-    def viable(self, tallies: Floats, n_rows: int) -> Bools:
-        return reaches(self.support.ceiling(tallies, n_rows), self.min_support)
-
-    def check(self, n_kept: int, n_counted: int = 0) -> None:
-        if n_kept > self.max_itemsets or n_counted > CANDIDATES_AN_ITEMSET * self.max_itemsets:
-            raise self.too_many()
-
-    def too_many(self) -> LimitError:
-        return LimitError(
-            f"The search passes the limit of {self.max_itemsets:,} itemsets (max_itemsets). Raise "
-            "min_support, lower max_length, or leave out columns. If the table marks baskets with "
-            f"1 and 0, set one_hot. {self.support.narrowing}".strip()
-        )
 
 
 def refuse_long_sets(blocks: Blocks[Rows], items: Items, goal: Goal) -> None:
     """Grow one set greedily. If its subsets alone pass the limit, the search need not start."""
-    too_long = (goal.max_itemsets + 1).bit_length()
-    if too_long > min(goal.max_length, len(np.unique(items.columns))):
+    if goal.too_long > min(goal.max_length, len(np.unique(items.columns))):
         return
     itemsets = singles(len(items))
-    for _ in range(too_long):
+    for _ in range(goal.too_long):
         tallies = blocks.total(partial(goal.support.tally, itemsets))
         viable = goal.viable(tallies, items.n_rows)
         if not viable.any():

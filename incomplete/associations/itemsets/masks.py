@@ -3,46 +3,41 @@
 Rows that agree on the items still to be tried are merged, so a few come to stand for thousands.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
+from incomplete.associations.itemsets.cells import FEW, accumulate, add_subsets, new_cells, tabulate
 from incomplete.associations.itemsets.tree import HALT, SIZE, Family, Job, Masks, Tree, add_node
-from incomplete.kernels import Bits, Codes, Ints, kernel
+from incomplete.kernels import Bits, Codes, kernel
 from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit, popcount
 
+MOST_MASKED = 64
 HASH_BITS = 18
 
 
-class Spans(NamedTuple):
-    """Weighted rows. Row r has `entries[starts[r]:stops[r]]`."""
-
-    entries: Codes
-    starts: Ints
-    stops: Ints
-    weights: Ints
-
-
 @kernel
-def search_masks(rows: Spans, places: Codes, family: Family, job: Job, tree: Tree) -> None:
-    """Find every frequent superset within a family. `places` gives each item's bit, or -1."""
+def search_masks(n_rows: int, family: Family, job: Job, tree: Tree) -> None:
+    """Find every frequent superset within a family, whose rows are at the foot of `job.masks`."""
     items = family.items
     n_depths = max(1, min(len(items), job.max_length - family.length)) + 1
-    masks, apart = job.masks, _apart(items, job.columns)
+    masks, apart, cells = job.masks, _apart(items, job.columns), new_cells()
     # At each depth: its rows, the items yet to be extended, and the node of the next of them.
     bounds, nodes = np.zeros(n_depths + 1, np.int64), np.zeros(n_depths, np.int64)
     merged = np.full(n_depths, 128)  # how many items were left when the rows were last merged
     waiting = np.zeros(n_depths, np.uint64)
     for item in range(len(items)):
         waiting[0] |= bit(item)
-    bounds[1], nodes[0], depth = _pack(rows, places, masks), family.first, 0
+    bounds[1], nodes[0], depth = n_rows, family.first, 0
     while depth >= 0 and not tree.state[HALT]:
         left, start = waiting[depth], bounds[depth]
-        if left & (left - ONE) == ZERO:
+        if popcount(left) <= FEW:
+            rest = Family(items, nodes[depth], family.length + depth)
+            tabulate(masks, start, bounds[depth + 1], left, job.width + 1, cells)
+            accumulate(cells, left, rest, job)
+            add_subsets(cells, left, apart, rest, job, tree)
             depth -= 1
             continue
         item, node = lowest_bit(left), nodes[depth]
-        if 3 < popcount(left) <= 2 * merged[depth] // 3:  # enough have gone to be worth it
+        if popcount(left) <= 2 * merged[depth] // 3:  # enough have gone to be worth it
             merged[depth] = popcount(left)
             bounds[depth + 1] = _merge(masks, start, bounds[depth + 1], left, job.slots)
         waiting[depth], nodes[depth] = left & (left - ONE), node + 1
@@ -79,24 +74,6 @@ def _apart(items: Codes, columns: Codes) -> Bits:
             if columns[items[item]] != columns[items[other]]:
                 apart[item] |= bit(other)
     return apart
-
-
-@kernel
-def _pack(rows: Spans, places: Codes, masks: Masks) -> int:
-    """Put the rows with two items or more at the foot of the stack, and return their number."""
-    entries, starts, stops, weights = rows
-    bits = np.zeros((2, 2 * len(places)), np.uint64)  # for each entry: its sure and missing bit
-    for item in range(len(places)):
-        bits[0, 2 * item] = bits[1, 2 * item + 1] = bit(places[item]) if places[item] >= 0 else ZERO
-    out = ZERO
-    for row in range(len(weights)):
-        sure = missing = ZERO
-        for at in range(np.uint64(starts[row]), np.uint64(stops[row])):
-            sure |= bits[0, np.uint32(entries[at])]
-            missing |= bits[1, np.uint32(entries[at])]
-        masks.sure[out], masks.missing[out], masks.weights[out] = sure, missing, weights[row]
-        out += np.uint64((sure | missing) & ((sure | missing) - ONE) != ZERO)
-    return np.int64(out)  # type: ignore[return-value]
 
 
 @kernel

@@ -34,11 +34,16 @@ class Items:
     conditions: tuple[Condition, ...]
     columns: Codes  # an itemset holds one item of a column at most
     shares: Floats  # among the rows where the column is known
+    counts: Ints
+    n_missing: Ints  # in its column
     n_rows: int
-    has_gaps: bool
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.n_missing.any())
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,12 +21,8 @@ from incomplete.associations.itemsets.frequent import (
     in_column_order,
     passes_note,
 )
-from incomplete.associations.itemsets.search import (
-    MAX_ITEMSETS,
-    Search,
-    make_goal,
-    search,
-)
+from incomplete.associations.itemsets.goal import MAX_ITEMSETS, Goal
+from incomplete.associations.itemsets.search import Search, search
 from incomplete.associations.itemsets.supports import (
     TOLERANCE,
     Splits,
@@ -151,7 +147,7 @@ def association_rules(
     _check(min_confidence, min_lift, min_length, max_length, max_consequent_length, max_rules)
     check_choice("keep", keep, ("all", "closed", "maximal", "non-redundant"))
     longest = max_length + max_consequent_length if max_length and max_consequent_length else None
-    goal = make_goal(support, min_support, longest, max_itemsets)
+    goal = Goal.of(support, min_support, longest, max_itemsets)
     found = search(X, goal, n_bins, one_hot, algorithm, block_size)
     lengths = range(min_length, (max_length or goal.max_length) + 1)
     wanted = Wanted(
@@ -166,7 +162,7 @@ def association_rules(
     for batch in _confident_splits(found, wanted):
         parts.append(batch)
         check_rule_count(n_rules := n_rules + len(batch.lift), max_rules, _NARROWING)
-    title = f"{goal.support} of at least {goal.min_support:g}, "
+    title = f"{goal}, "
     title += f"confidence of at least {wanted.min_confidence:g}" + f", {keep}" * (keep != "all")
     return _rule_set(found, parts, title)
 

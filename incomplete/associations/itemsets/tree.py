@@ -23,6 +23,9 @@ class Masks(NamedTuple):
 class Job(NamedTuple):
     columns: Codes
     gap_weights: Floats
+    width: int  # the entries of an item: 2 if gaps count, else 1
+    places: Bits  # of each entry in a line of words; past its end if gaps do not count
+    unit: int  # the weight of a whole row
     least: int  # the weight that makes a set frequent
     max_length: int
     slots: Codes  # the hash table for merging
@@ -45,6 +48,15 @@ class Family(NamedTuple):
     items: Codes
     first: int
     length: int
+
+
+def plant(singles: Ints, room: int) -> Tree:
+    """A tree of the single items, which have these weights."""
+    parents, items, lengths = np.empty((3, room), np.int32)  # pages are taken only when written
+    tree = Tree(parents, items, lengths, np.empty(room, np.int64), np.array([len(singles), 0]))
+    nodes = np.arange(len(singles))
+    parents[nodes], items[nodes], lengths[nodes], tree.weights[nodes] = nodes, nodes, 1, singles
+    return tree
 
 
 def levels_of(tree: Tree, unit: int) -> list[Level]:

@@ -16,6 +16,7 @@ from incomplete.experiments.store import RECORD, check_folder, digest, record_te
 from incomplete.experiments.study import Progress
 from incomplete.io.writing import csv_text, write_text
 from incomplete.kernels import Floats
+from incomplete.kernels.processes import Workers
 from incomplete.report import wording
 
 
@@ -177,18 +178,21 @@ def compare_tables(
     """
     if not isinstance(tables, Mapping) or len(tables) < 2:
         raise InputError("Give at least 2 tables, in a dict by their names.")
-    results = {}
-    for position, (name, data) in enumerate(tables.items()):
+    results: dict[str, Comparison] = {}
 
-        def report(done: int, total: int, before: int = position) -> None:
-            if progress:
-                progress(before * total + done, len(tables) * total)
+    def report(done: int, total: int) -> None:
+        if progress:
+            progress(len(results) * total + done, len(tables) * total)
 
-        X, y = (data.X, data.y) if hasattr(data, "notes") else data
-        try:
-            results[str(name)] = compare(X, y, progress=report, **options)
-        except InputError as error:
-            raise InputError(f"Table {name!r}: {error}") from None
+    with Workers(__name__) as workers:  # started once for all the tables
+        if options.get("cluster") is None:
+            options["cluster"] = workers
+        for name, data in tables.items():
+            X, y = (data.X, data.y) if hasattr(data, "notes") else data
+            try:
+                results[str(name)] = compare(X, y, progress=report, **options)
+            except InputError as error:
+                raise InputError(f"Table {name!r}: {error}") from None
     return rank(results)
 
 

@@ -1,103 +1,68 @@
-"""Where tasks run: in this process, on the machine's other cores, or on a Dask cluster."""
+"""Where tasks run: on this machine's cores, or on a Dask cluster."""
 
-import os
-import signal
 import warnings
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from threading import Thread, current_thread, main_thread
-from time import perf_counter, sleep
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
-from incomplete.errors import InputError, LimitError
+from incomplete.errors import InputError
 from incomplete.experiments.runs import Run, Task, perform
+from incomplete.kernels.processes import Workers
 
 Finished = Generator[tuple[int, dict[str, Run]], None, None]
 """Each task's position and its runs, in the order in which they finish."""
 
-_SPAWN_SECONDS = 2.5  # the work that repays starting one more process
+_SPAWN_SECONDS = 2.0  # the work that repays starting one more process
 SAMPLING_SECONDS = 0.3
 _SMALL_CELLS = 50_000
 _REHEARSAL_ROWS = 100
 
 
 def execute(tasks: Sequence[Task], n_jobs: int | None, cluster: Any = None) -> Finished:
+    """`cluster` is Dask's, or `Workers` that the caller keeps for several studies."""
     if not tasks:
         return
-    waiting = dict(enumerate(tasks))
-    if cluster is not None:
-        with _on_dask(cluster):
-            yield from _in_parallel(waiting, -1)
-        return
-    workers = effective_n_jobs(n_jobs)
-    if workers > 1:
-        _rehearse(tasks)
-        if tasks[0].problem.X.size <= _SMALL_CELLS:
-            # Small tables may be done before a worker is ready: time a few tasks.
-            start = perf_counter()
-            while waiting and perf_counter() - start < SAMPLING_SECONDS:
-                position = next(iter(waiting))
-                yield position, perform(waiting.pop(position))
-            if len(waiting) < len(tasks):
-                left = (perf_counter() - start) / (len(tasks) - len(waiting)) * len(waiting)
-                workers = min(workers, int(left / _SPAWN_SECONDS))
-    if min(workers, len(waiting)) > 1:
-        yield from _in_parallel(waiting, min(workers, len(waiting)))
+    if isinstance(cluster, Workers):
+        yield from _on_this_machine(tasks, effective_n_jobs(n_jobs), cluster)
+    elif cluster is None:
+        with Workers(__name__) as workers:
+            yield from _on_this_machine(tasks, effective_n_jobs(n_jobs), workers)
     else:
-        yield from map(_numbered, waiting, waiting.values())
-
-
-def _in_parallel(tasks: dict[int, Task], workers: int) -> Finished:
-    parallel = Parallel(
-        workers,
-        return_as="generator_unordered",
-        batch_size=1,
-        max_nbytes=None,  # memory maps are read-only, and would have every kernel compiled again
-        initializer=_end_with,
-        initargs=(os.getpid(),),
-    )
-    try:
-        with _deaf_to_ctrl_c() if workers > 0 else nullcontext():
-            finished = parallel(delayed(_numbered)(*each) for each in tasks.items())
-        with warnings.catch_warnings():  # of the tasks that an interrupted study leaves undone
+        with _on_dask(cluster), warnings.catch_warnings():
+            # Of the tasks that an interrupted study leaves undone.
             warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
-            yield from finished
-    except BrokenProcessPool as error:
-        raise LimitError(
-            "A worker failed. If memory ran out, use fewer jobs. If an estimator cannot be sent "
-            "to another process, use one."
-        ) from error
+            parallel = Parallel(-1, return_as="generator_unordered", batch_size=1)
+            yield from parallel(map(delayed(_numbered), enumerate(tasks)))
 
 
-def _end_with(parent: int) -> None:
-    """Run in each worker, which would otherwise outlive a killed parent by minutes."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            sleep(0.2)
-        os._exit(0)
-
-    if os.name == "posix":  # on Windows a launcher may stand between the two
-        Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Workers started meanwhile inherit this. They print no traceback, and we stop them."""
-    handler = signal.getsignal(signal.SIGINT)
-    with ExitStack() as stack:
-        if handler is not None and current_thread() is main_thread():
-            stack.callback(signal.signal, signal.SIGINT, handler)
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-        yield
+def _on_this_machine(tasks: Sequence[Task], most: int, workers: Workers) -> Finished:
+    waiting = list(enumerate(tasks))
+    if most == 1:
+        yield from map(_numbered, waiting)
+        return
+    is_small = tasks[0].problem.X.size <= _SMALL_CELLS
+    if not is_small:
+        workers.start(min(most, len(tasks)) - 1)
+    _rehearse(tasks)
+    if is_small:  # it may be done before a worker is ready, so time a few tasks
+        start, done = perf_counter(), 0
+        while waiting and perf_counter() - start < SAMPLING_SECONDS:
+            yield _numbered(waiting.pop(0))
+            done += 1
+        seconds_left = (perf_counter() - start) / done * len(waiting) if done else np.inf
+        workers.start(int(min(most - 1, len(waiting) - 1, seconds_left / _SPAWN_SECONDS)))
+    # The long tasks go first, so that no core waits for another at the end.
+    waiting.sort(key=lambda each: -each[1].treatment.effort)
+    yield from workers.share(_numbered, waiting)
 
 
-def _numbered(position: int, task: Task) -> tuple[int, dict[str, Run]]:
+def _numbered(each: tuple[int, Task]) -> tuple[int, dict[str, Run]]:
+    position, task = each
     return position, perform(task)
 
 

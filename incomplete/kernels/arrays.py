@@ -1,5 +1,8 @@
 """The array types that kernels take. Keeping to them, C-ordered, compiles each kernel once."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,3 +11,6 @@ Bools = NDArray[np.bool_]
 Codes = NDArray[np.int32]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+
+as_int = cast(Callable[[Any], int], np.int64)
+"""For use in kernels, where a narrower integer or a literal would compile the callee again."""

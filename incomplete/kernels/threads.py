@@ -18,14 +18,22 @@ def check_n_jobs(n_jobs: object) -> None:
         raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
 
 
+def n_cores(n_jobs: int | None) -> int:
+    """As in scikit-learn, None is one core, -1 is all of them and -2 is all but one."""
+    check_n_jobs(n_jobs)
+    if n_jobs is None:
+        return 1
+    return int(n_jobs) if n_jobs > 0 else max(1, int(cpu_count() + 1 + n_jobs))
+
+
 def in_threads(
     job: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None
 ) -> list[Result]:
-    """`job` of each task, in order. As in scikit-learn, None is one thread and -1 is one a core."""
-    check_n_jobs(n_jobs)
+    """`job` of each task, in order."""
     tasks = list(tasks)
-    if n_jobs is None or n_jobs == 1 or len(tasks) < 2:
+    n_threads = min(n_cores(n_jobs), len(tasks))
+    if n_threads < 2:
         return list(map(job, tasks))
     # joblib's threads would add up to 10 ms a call, since it polls for their results.
-    with ThreadPoolExecutor(n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)) as pool:
+    with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(job, tasks))

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from incomplete import LimitError
 from incomplete.experiments import compare, store, study, workers
 from tests.experiments.tables import Fatal, numbers_of, patients
+from tests.kernels.test_processes import wait_until
 
 ROOT = Path(__file__).parents[2]
 X, y = patients()
@@ -88,18 +88,20 @@ def test_damaged_lines_and_other_formats_are_passed_over(tmp_path):
     assert [compare(X, y, **OPTIONS, out=tmp_path).n_reused for _ in range(2)] == [7, 9]
 
 
-def test_two_processes_give_the_serial_numbers(monkeypatch):
+def test_two_processes_give_the_serial_numbers(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "SAMPLING_SECONDS", 0)
-    options = OPTIONS | {"classifiers": ["c45", "logistic"], "rates": 0.2}
-    serial, parallel = (compare(X, y, **options | {"n_jobs": n}) for n in (1, 2))
+    fuse = tmp_path / "fuse"
+    fuse.write_text(f"{os.getpid()}\n" * 5)  # blown already, so it only lists who has fitted
+
+    def wait_for_a_worker(done, total):
+        if done:
+            wait_until(lambda: len(set(fuse.read_text().split())) == 2)
+
+    learners = {"c45": "c45", "logistic": "logistic", "fatal": Fatal(str(fuse))}
+    options = OPTIONS | {"classifiers": learners, "rates": 0.2}
+    serial = compare(X, y, **options)
+    parallel = compare(X, y, **options | {"n_jobs": 2}, progress=wait_for_a_worker)
     pd.testing.assert_frame_equal(numbers_of(serial), numbers_of(parallel), check_exact=True)
-
-
-def test_a_killed_worker_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "SAMPLING_SECONDS", 0)
-    (tmp_path / "fuse").write_text("0\n" * 4)  # so the next fit is the fifth
-    with pytest.raises(LimitError, match="A worker failed"):
-        fatal_study(tmp_path / "fuse", n_jobs=2, cv=2, imputers=["mean"])
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
@@ -109,7 +111,7 @@ def test_workers_end_when_their_parent_is_killed():
         "t.compare(t.X, t.y, **t.OPTIONS | {'n_jobs': 2}, "
         "progress=lambda done, _: done and os.kill(os.getpid(), 9))"
     )
-    # The pipes stay open for as long as any worker lives, and an idle one waits five minutes.
+    # The pipes stay open for as long as any worker lives, and an idle one would wait for ever.
     ended = subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, timeout=200
     )

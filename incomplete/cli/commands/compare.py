@@ -66,7 +66,7 @@ def compare(
         int | None, Option(metavar="N", help="Of folds, masks and methods (0).")
     ] = None,
     jobs: Annotated[
-        int | None, Option(metavar="N", help="The most processes (one a core).")
+        int | None, Option("--jobs", "--n-jobs", metavar="N", help="The most cores to use (all).")
     ] = None,
     cluster: Annotated[Text, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
 ) -> None:
@@ -83,8 +83,14 @@ def compare(
         options = from_file | options
     if options.pop("list_names", False):
         _list_names()
-    else:
-        _run(tables, options.pop("no_target", False), _for_library(options))
+        return
+    from incomplete.kernels.processes import Workers
+    from incomplete.kernels.threads import n_cores
+
+    with Workers("incomplete.experiments") as workers:
+        if "cluster" not in options and n_cores(options.get("jobs", -1)) > 1:
+            workers.start(1)  # it imports the library while this process does
+        _run(tables, options.pop("no_target", False), {"cluster": workers} | _for_library(options))
 
 
 def _for_library(options: dict[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,8 @@ class Conflicts:
         self._table, self._rows, self._relation = table, rows, relation
         self._copies = np.bincount(self.merged).astype(np.int32)
         self._members = np.eye(classes.max() + 1, dtype=np.bool_).take(self.classes, axis=0)
-        self._labels = [equivalence(part) for part in self.parts]
+        self.by_columns = not relation.overrides("admits")  # whether they alone decide on a pair
+        self._labels = [equivalence(part) if self.by_columns else None for part in self.parts]
         self.is_equivalence = all(labels is not None for labels in self._labels)
         self.watched, self._allowed = self._watch(preserve)
         self.watchers = np.flatnonzero(any_by_row(self.watched))
@@ -55,11 +56,12 @@ class Conflicts:
 
     def spoil(self, columns: Sequence[int], spare: int = 0) -> bool:
         """Whether these columns fail more than `spare` rows."""
-        if spare == 0 and not self._known[list(columns)].any(axis=0).all():
-            return True
-        partition = self.partitions(columns)
-        if partition.spoilt <= spare or all(self._labels[a] is not None for a in columns):
-            return partition.spoilt > spare
+        if self.by_columns:
+            if spare == 0 and not self._known[list(columns)].any(axis=0).all():
+                return True
+            spoilt = self.partitions(columns).spoilt
+            if spoilt <= spare or all(self._labels[a] is not None for a in columns):
+                return spoilt > spare
         return bool(self._copies[self.failing(columns, spare)].sum() > spare)
 
     def failing(self, columns: Sequence[int], spare: int = 0) -> Ints:

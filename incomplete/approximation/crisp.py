@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from incomplete.kernels import Bools, Ints
+from incomplete.kernels import Bools, Ints, Ragged
 from incomplete.relations.consistent_blocks import cliques
 from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.table import Target
@@ -38,25 +38,24 @@ class Concepts:
         return self._neighbourhoods.sums(self.members).astype(np.int64)
 
     @cached_property
-    def _blocks(self) -> list[Ints]:
-        return cliques(self._neighbourhoods)
+    def _blocks(self) -> Ragged:
+        return Ragged.from_lists(cliques(self._neighbourhoods))
 
     def _excess(self, kind: str, share: Fraction) -> Ints:
         """Has the sign of each class's share minus `share`, with no rounding."""
         if kind == "blocks":
-            grouped = self._neighbourhoods.sum_by_group(self.members)
-            counts = np.array([grouped[block].sum(axis=0) for block in self._blocks], np.int64)
+            grouped = self._neighbourhoods.sum_by_group(self.members).astype(np.int64)
+            counts = np.add.reduceat(grouped[self._blocks.items], self._blocks.offsets[:-1])
         else:  # for all or nothing, one row of a class says as much as their number
             counts = self.reached.astype(np.int64) if share in (0, 1) else self._counts
-        return counts * share.denominator - counts.sum(axis=1, keepdims=True) * share.numerator
+        return counts * share.denominator - counts.sum(axis=1, keepdims=True) * share.numerator  # type: ignore[no-any-return]
 
     def _gather(self, kind: str, passing: Bools) -> Bools:
         if kind == "singleton":
             return passing
         if kind == "blocks":
             inside = np.zeros((self._neighbourhoods.n_groups, passing.shape[1]), np.bool_)
-            for block, passes in zip(self._blocks, passing, strict=True):
-                inside[block] |= passes
+            np.logical_or.at(inside, self._blocks.items, passing[self._blocks.owners])
             return inside[self._neighbourhoods.groups]
         centres = passing & self.members if kind == "concept" else passing
         return self._neighbourhoods.reaches(centres, inverse=True)

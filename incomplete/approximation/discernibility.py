@@ -13,7 +13,8 @@ MOST_ROWS = 100_000
 MOST_ENTRIES = 50_000
 _FIRST_ROWS = 64
 _FAILING_ROWS = 16
-_ROWS_A_CHECK = 50  # so many rows of the matrix cost about as much as checking a set of columns
+# So many rows of the matrix cost as much as checking a set of columns, or ten under an equivalence.
+_ROWS_A_CHECK = 50
 _MOST_TRIAL_WORK = 2**26
 
 
@@ -36,7 +37,8 @@ def discerning_sets(conflicts: Conflicts, max_length: int | None) -> Bools:
     matrix = _Matrix(conflicts)
     watchers = conflicts.watchers
     matrix.add(watchers[:: len(watchers) // _FIRST_ROWS + 1])
-    if not _complete_by_checks(matrix, conflicts, max_length, len(watchers) // _ROWS_A_CHECK):
+    n_checks = len(watchers) * (10 if conflicts.is_equivalence else 1) // _ROWS_A_CHECK
+    if not _complete_by_checks(matrix, conflicts, max_length, n_checks):
         matrix.add(watchers)
     return matrix.entries
 

@@ -51,6 +51,7 @@ def _best_by_sample(conflicts: Conflicts) -> Iterator[int]:
     parting, weights = conflicts.sample(chosen, size)
     while True:
         gains = np.array([weights @ pairs for pairs in parting])
+        gains[chosen] = -1
         if size <= len(conflicts.classes) and gains.max() < _ENOUGH_PAIRS:
             size *= 2
             parting, weights = conflicts.sample(chosen, size)

@@ -11,6 +11,7 @@ from incomplete.kernels.grouping import group_rows
 from incomplete.relations.cells import AttributeRelation
 
 Rows = NDArray[np.uint32]  # unsigned, so that kernels index without a test for negatives
+_MANY_ROWS = 4096  # on fewer, a kernel for counting alone does not repay its compilation
 
 
 class Demands(NamedTuple):
@@ -57,8 +58,8 @@ class Partitions:
     def pairs_with(self, columns: Sequence[int], a: int) -> int:
         """The pairs left if column `a` were added. Counting them is quicker than splitting."""
         last, labels = self(columns), self._labels[a]
-        n_classes = self._demands.watched.shape[1]
-        if labels is None or last.groups.size * labels.size * n_classes > 2 * len(last.rows):
+        n_tallies = last.groups.size * self._demands.watched.shape[1]
+        if labels is None or len(last.rows) < max(_MANY_ROWS, n_tallies * labels.size // 2):
             return self([*columns, a]).pairs
         return _count_pairs(last.rows, last.groups, labels, self._demands)
 
@@ -98,7 +99,7 @@ def _count_pairs(rows: Rows, groups: Labels, labels: Labels, demands: Demands) -
             watching[group, label, k] += size * watched[row, k]
         pairs -= size * allowed[row]
     for place in range(held.size):
-        pairs += held.flat[place] * watching.flat[place]
+        pairs += int(held.flat[place] * watching.flat[place])
     return pairs
 
 

@@ -98,7 +98,13 @@ def all_reducts(
     if max_length is not None:
         check_number("max_length", max_length, 1, whole=True)
     table, target = encode_maybe_labelled(X, y)
-    conflicts = Conflicts(table, target, as_crisp(relation, "Listing all reducts"), preserve)
+    relation = as_crisp(relation, "Listing all reducts")
+    conflicts = Conflicts(table, target, relation, preserve)
+    if not conflicts.by_columns:
+        raise InputError(
+            f"{relation!r} defines `admits`, so no discernibility matrix lists its reducts. "
+            "Find one reduct, or the core."
+        )
     if row is None:
         entries = discerning_sets(conflicts, max_length)
     else:

@@ -79,7 +79,7 @@ class Relation(ABC):
         return first * second
 
     def admits(self, table: Table, x: Ints, y: Ints) -> Bools:
-        """A last word on pairs of rows that are related on every attribute."""
+        """A last word on pairs of rows that are related on every attribute, from their cells."""
         return np.ones(len(x), np.bool_)
 
     def overrides(self, method: str) -> bool:

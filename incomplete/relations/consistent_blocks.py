@@ -1,7 +1,7 @@
 """Maximal consistent blocks: the largest sets of rows that are all related to each other."""
 
 from collections.abc import Hashable
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from incomplete.relations.neighbourhoods import Neighbourhoods
 from incomplete.table import encode
 
 MOST_BLOCKS = 200_000
+_ADVICE = "Leave out the rows with the most gaps, which multiply them."
 
 
 def consistent_blocks(X: Any, relation: Relation | str = "tolerance") -> list[list[Hashable]]:
@@ -29,26 +30,38 @@ def consistent_blocks(X: Any, relation: Relation | str = "tolerance") -> list[li
     """
     table = encode(X)
     found = as_crisp(relation, "Finding blocks").neighbourhoods(table)
-    rows = np.split(np.argsort(found.groups), np.cumsum(np.bincount(found.groups))[:-1])
-    blocks = [sorted(row for group in clique for row in rows[group]) for clique in cliques(found)]
-    return [table.index[block].tolist() for block in sorted(blocks)]
+    members: list[list[int]] = [[] for _ in range(found.n_groups)]
+    for row, group in enumerate(found.groups.tolist()):
+        members[group].append(row)
+    blocks = [sorted(row for group in each for row in members[group]) for each in cliques(found)]
+    labels = table.index.tolist()
+    return [[labels[row] for row in block] for block in sorted(blocks)]
 
 
-def cliques(found: Neighbourhoods) -> list[Ints]:
+def cliques(found: Neighbourhoods) -> list[list[int]]:
     """The blocks, in terms of groups of equal rows."""
     import networkx as nx
 
-    related: set[tuple[int, int]] = set()
-    for x, y, _ in found.pairs():
-        related.update(zip(x.tolist(), y.tolist(), strict=True))
-        if len(related) > MOST_GRAPH_EDGES:
-            raise LimitError(f"Blocks are limited to {MOST_GRAPH_EDGES:,} related pairs of rows.")
-    if any((y, x) not in related for x, y in related):
-        raise InputError("Consistent blocks need a symmetric relation, such as Tolerance().")
-    blocks = list(islice(nx.find_cliques(nx.Graph(list(related))), MOST_BLOCKS + 1))
+    x, y = _related(found)
+    alone = np.flatnonzero(np.bincount(x[x != y], minlength=found.n_groups) == 0)
+    graph: nx.Graph[int] = nx.Graph()
+    graph.add_edges_from(zip(x[x < y].tolist(), y[x < y].tolist(), strict=True))
+    blocks = list(islice(chain(alone[:, None].tolist(), nx.find_cliques(graph)), MOST_BLOCKS + 1))
     if len(blocks) > MOST_BLOCKS:
-        raise LimitError(
-            f"There are over {MOST_BLOCKS:,} consistent blocks, which is the limit. "
-            "Leave out the rows with the most gaps."
-        )
-    return [np.array(block) for block in blocks]
+        raise LimitError(f"There are over {MOST_BLOCKS:,} consistent blocks, the limit. {_ADVICE}")
+    return blocks
+
+
+def _related(found: Neighbourhoods) -> tuple[Ints, Ints]:
+    batches, total = [np.zeros((2, 0), np.int64)], 0
+    for x, y, _ in found.pairs():
+        batches.append(np.array([x, y]))
+        total += len(x)
+        if total > MOST_GRAPH_EDGES:
+            raise LimitError(
+                f"Blocks are limited to {MOST_GRAPH_EDGES:,} related pairs of rows. {_ADVICE}"
+            )
+    x, y = np.hstack(batches)
+    if not np.array_equal(np.sort(x * found.n_groups + y), np.sort(y * found.n_groups + x)):
+        raise InputError("Consistent blocks need a symmetric relation, such as Tolerance().")
+    return x, y

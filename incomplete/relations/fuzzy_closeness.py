@@ -8,8 +8,9 @@ import numpy as np
 from incomplete.errors import InputError, check_choice
 from incomplete.kernels import Codes, Floats, Ints, kernel
 from incomplete.relations.base import Relation
+from incomplete.relations.boxes import Points
 from incomplete.relations.cells import Cells
-from incomplete.relations.space import ROUNDING, T_NORMS, Points, Space, closeness
+from incomplete.relations.space import ROUNDING, T_NORMS, Space, closeness
 from incomplete.table import Attribute, Table
 from incomplete.table.gaps import NOT_APPLICABLE
 

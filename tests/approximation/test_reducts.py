@@ -16,7 +16,9 @@ from incomplete.approximation import (
     core,
     discernibility,
     find_reduct,
+    partitions,
 )
+from incomplete.relations import Relation
 from incomplete.rules import LEM2Classifier
 from tests import naive
 from tests.contract import check_contract
@@ -124,6 +126,14 @@ def test_columns_of_many_values(rate):
     assert reduct in all_reducts(X, y)
 
 
+@given(tables(gaps=(), max_rows=60, max_columns=6), KEEPS)
+def test_counting_pairs_chooses_as_splitting_does(table, keep):
+    job = partial(find_reduct, frame(table[0]), table[1], preserve=keep)
+    with patch.object(partitions, "_MANY_ROWS", 0):
+        by_counting = job()
+    assert by_counting == job()
+
+
 def test_an_exponential_answer_is_refused():
     # Row k differs from the last in three columns of its own: 3**15 reducts.
     X = np.vstack([np.eye(15).repeat(3, axis=1), np.zeros(45)])
@@ -136,6 +146,20 @@ def test_an_exponential_answer_is_refused():
 def test_limited_tolerance_has_no_reducts():
     with pytest.raises(InputError, match="no reducts"):
         find_reduct([[1], [2]], [0, 1], "limited-tolerance")
+
+
+def test_reducts_heed_a_relations_last_word():
+    class OneSlip(Relation):
+        def relates(self, x, y):
+            return x.known | y.known | x.missing
+
+        def admits(self, table, x, y):
+            return (table.codes[:, x] != table.codes[:, y]).sum(axis=0) <= 1
+
+    X = pd.DataFrame({"a": [0, 0], "b": [0, 1], "c": [0, 1]})
+    assert find_reduct(X, [0, 1], OneSlip()) == core(X, [0, 1], OneSlip()) == ["b", "c"]
+    with pytest.raises(InputError, match="admits"):
+        all_reducts(X, [0, 1], OneSlip())
 
 
 def test_the_selector_keeps_dtypes_in_a_pipeline():

@@ -88,6 +88,19 @@ def test_a_long_table_gives_what_its_matrix_gives_in_any_row_order(relation):
         np.testing.assert_allclose(1 - found.lower[1 - label].sort_index(), expected)
 
 
+@pytest.mark.parametrize("gaps", ["expected", "match", "differ"])
+@pytest.mark.parametrize("n_columns", [1, 6, 40])
+def test_skewed_repeated_and_missing_values_in_a_deep_tree(gaps, n_columns):
+    rng = np.random.default_rng(n_columns)
+    X = pd.DataFrame(rng.lognormal(0, 3, (1800, n_columns)).round(1))
+    X[list(X)[1::5]] = X[list(X)[1::5]].clip(0, 0.2).astype(str)
+    X, y = X.mask(rng.random(X.shape) < 0.3), (rng.random(1800) < 0.1).astype(int)
+    relation = FuzzyCloseness("range", "mean", gaps)
+    closest = np.sort(relation.matrix(X).to_numpy()[y == 1][:, y == 0])[:, -3:]
+    found = approximate(X, y, relation, owa="linear", n_neighbors=3)
+    np.testing.assert_allclose(found.upper[0][y == 1], closest @ [1 / 6, 2 / 6, 3 / 6])
+
+
 def test_the_mean_of_ranges_is_the_city_block_distance():
     rng = np.random.default_rng(1)
     X, y = rng.random((2500, 5)), rng.integers(2, size=2500)

@@ -156,6 +156,13 @@ def test_mistakes_are_named(call, message):
         call(pd.DataFrame({"weight": [1, None]}))
 
 
+def test_too_many_blocks_are_refused():
+    # Each column makes three rows differ, and a block takes one of each three: 3**12.
+    X = np.where(np.eye(12).repeat(3, axis=0), np.arange(36)[:, None], np.nan)
+    with pytest.raises(LimitError, match="over 200,000 consistent blocks"):
+        consistent_blocks(X)
+
+
 def test_a_huge_matrix_is_refused():
     with pytest.raises(LimitError, match="20,000"):
         Tolerance().matrix(np.zeros((20_001, 1)))

@@ -13,6 +13,7 @@ from incomplete.relations import (
     Tolerance,
     degrees,
     neighbourhoods,
+    sieve,
 )
 from incomplete.table import encode
 
@@ -21,9 +22,10 @@ pytestmark = pytest.mark.parametrize("n_rows", [1, 63, 64, 65, 400])
 
 @pytest.fixture(autouse=True)
 def low_limits(monkeypatch):
-    for name, value in {"_BLOCKS": 0, "_PAIRS_AT_ONCE": 50, "_FEW_PAIRS": 0}.items():
-        monkeypatch.setattr(neighbourhoods, name, value)
-    monkeypatch.setattr(neighbourhoods, "_WORDS_AT_ONCE", 20)
+    monkeypatch.setattr(neighbourhoods, "_BLOCKS", 0)
+    monkeypatch.setattr(neighbourhoods, "_FEW_PAIRS", 0)
+    monkeypatch.setattr(sieve, "_PAIRS_AT_ONCE", 50)
+    monkeypatch.setattr(sieve, "_WORDS_AT_ONCE", 20)
     monkeypatch.setattr(degrees, "_MOST_KINDS", 6)
 
 

@@ -24,7 +24,8 @@ from incomplete.outliers.explaining import (
     passed_tests,
 )
 from incomplete.outliers.factor import TERMS, outlier_terms
-from incomplete.outliers.forest import Forest, grow_forest
+from incomplete.outliers.forest import MAJORITY, Forest
+from incomplete.outliers.growing import grow_forest
 from incomplete.ruleset import OneOf, RuleSet
 from incomplete.table import Table, as_frame, encode_labelled
 from incomplete.table.attribute import show
@@ -37,7 +38,7 @@ MOST_ROWS_TIMES_TREES = 2**28
 MANY_CLASSES, MOST_ROWS_TIMES_CLASSES = 100, 2**23  # a growing tree counts each class at each node
 # Frequent branches grow a forest for each set of attributes, so those forests are small.
 REFIT_TREES, REFIT_ROWS = 50, 2000
-FEWEST_THREADED_ROWS = 5000  # smaller trees spend their time in Python
+FEWEST_THREADED_ROWS = 1000  # smaller trees spend their time in Python
 
 
 class ClassOutlierDetector(TableEstimator):
@@ -131,8 +132,7 @@ class ClassOutlierDetector(TableEstimator):
 
         classes = self.target_.codes
         self.forest_, leaves = self._grow(table, classes, self.n_estimators)
-        every_row = np.arange(table.n_rows)
-        terms = outlier_terms(leaves, classes, self.normalise == "class", every_row, self.n_jobs)
+        terms = outlier_terms(leaves, classes, self.normalise == "class", self.n_jobs)
         details = {"class": self.target_.classes[classes], "score": terms.sum(axis=1)}
         details |= dict(zip(TERMS, terms.T, strict=True)) | self._mistakes(leaves)
         self.details_ = pd.DataFrame(details, self.labelled_).reindex(range(len(frame)))
@@ -194,13 +194,13 @@ class ClassOutlierDetector(TableEstimator):
     def _grow(self, table: Table, classes: Codes, n_trees: int) -> tuple[Forest, Codes]:
         offered = min(self.max_features or table.n_attributes.bit_length(), table.n_attributes)
         n_jobs = self.n_jobs if table.n_rows >= FEWEST_THREADED_ROWS else None
-        return grow_forest(table, classes, n_trees, offered, self.seed_, n_jobs)
+        return grow_forest(table, classes, n_trees, int(offered), self.seed_, n_jobs)
 
     def _mistakes(self, leaves: Codes) -> dict[str, Any]:
         rows = np.arange(leaves.shape[1])
         votes = np.zeros((len(rows), self.target_.n_classes), np.int32)
         for own in leaves:
-            votes[rows, self.forest_.classes[own]] += 1
+            votes[rows, self.forest_.nodes[own, MAJORITY]] += 1
         votes[rows, self.target_.codes] = 0
         resembles = self.target_.classes.astype(object)[votes.argmax(axis=1)]
         resembles[~votes.any(axis=1)] = None
@@ -213,8 +213,8 @@ class ClassOutlierDetector(TableEstimator):
         kin = shuffled[classes[shuffled] == classes[row]][: REFIT_ROWS // 40]
         rows = np.union1d(shuffled[:REFIT_ROWS], [row, *kin])
         _, leaves = self._grow(table.take(rows), classes[rows], min(self.n_estimators, REFIT_TREES))
-        at = np.flatnonzero(rows == row)
-        return float(outlier_terms(leaves, classes[rows], self.normalise == "class", at).sum())
+        terms = outlier_terms(leaves, classes[rows], self.normalise == "class")
+        return float(terms[rows == row].sum())
 
     def _locate(self, row: Hashable, position: int | None) -> int:
         """The row's position among those with a class."""

@@ -28,20 +28,25 @@ def passed_tests(
 ) -> list[Tests]:
     """The row's tests in each tree that does not give it `label`. A test is `decisive` if the row
     would have got that label by the other branch."""
-    is_wrong = forest.classes[forest.leaves(table, row)] != label
-    found: dict[int, Tests] = {tree: {} for tree in np.flatnonzero(is_wrong).tolist()}
-    for trees, nodes, sides, diverted in forest.paths(table, row):
-        kept = is_wrong[trees] & ((forest.classes[diverted] == label) | (not decisive))
-        for tree, node, above in zip(trees[kept], nodes[kept], sides[kept], strict=True):
-            a, cut = int(forest.attributes[node]), int(forest.thresholds[node])
-            attribute, tests = table.attributes[a], found[tree]
-            if attribute.is_ordered and table.known[a, row] and 0 <= cut < attribute.n_levels - 1:
-                key: tuple[int, Operator] = (a, ">=" if above else "<")
-                tests[key] = (max if above else min)(cut, tests.get(key, cut))
-                tests.pop((a, "is"), None)
-            elif (a, "<") not in tests and (a, ">=") not in tests:
-                tests[a, "is"] = 0
-    return list(found.values())
+    found = []
+    for tree, root in enumerate(forest.roots.tolist()):
+        if forest.label(table.codes, row, tree, root) != label:
+            tests: Tests = {}
+            for a, cut, above, other_side in forest.path(table.codes, row, tree):
+                if not decisive or forest.label(table.codes, row, tree, other_side) == label:
+                    _add_test(tests, table, row, a, cut, above)
+            found.append(tests)
+    return found
+
+
+def _add_test(tests: Tests, table: Table, row: int, a: int, cut: int, above: bool) -> None:
+    attribute = table.attributes[a]
+    if attribute.is_ordered and table.known[a, row] and 0 <= cut < attribute.n_levels - 1:
+        key: tuple[int, Operator] = (a, ">=" if above else "<")
+        tests[key] = (max if above else min)(cut, tests.get(key, cut))
+        tests.pop((a, "is"), None)
+    elif (a, "<") not in tests and (a, ">=") not in tests:
+        tests[a, "is"] = 0
 
 
 def by_tree_reduction(decisive: list[Tests], table: Table, row: int) -> Weighted:

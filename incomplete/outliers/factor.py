@@ -3,78 +3,122 @@
 The proximity of two rows is the share of trees in which they reach the same leaf.
 """
 
-import numpy as np
-from joblib import Parallel, delayed
+from typing import Any
 
-from incomplete.kernels import Codes, Floats, Ints, Ragged, kernel
+import numpy as np
+from numpy.typing import NDArray
+
+from incomplete.kernels import Codes, Floats, Ints, Ragged, as_int, kernel
+from incomplete.kernels.threads import in_threads
 
 TERMS = ("isolation", "misclassification", "ambiguity")
-_STEPS_AT_ONCE = 2**27  # keeps a kernel call short enough for Ctrl-C
+TOUR_LENGTH = 2048  # rows; more would be nearer to each other, but would keep Ctrl-C waiting
+
+Counts = NDArray[np.unsignedinteger[Any]]
 
 
 def outlier_terms(
-    leaves: Codes, classes: Codes, by_class: bool, rows: Ints, n_jobs: int | None = None
+    leaves: Codes, classes: Codes, by_class: bool, n_jobs: int | None = None
 ) -> Floats:
-    """`rows` x TERMS. `leaves` is trees x all rows, with leaves numbered across the trees."""
-    members, shared_with_own = _index(leaves, classes)
-    sizes = np.bincount(classes)[classes]
-    isolation = sizes * len(leaves) / shared_with_own
-    for label in np.unique(classes) if by_class else ():
-        own = classes == label
-        deviations = isolation[own] - np.median(isolation[own])
-        isolation[own] = deviations / (np.abs(deviations).mean() or 1.0)
+    """Rows x TERMS. `leaves` is trees x rows, with leaves numbered across the trees."""
+    # Each class becomes a run of rows, in which those of one leaf lie together.
+    order = np.lexsort((leaves[0], classes))
+    members = Ragged(np.zeros(leaves.max() + 3, np.int64), np.empty(leaves.size, np.int32))
+    _fill_leaves(leaves, order, members)
+    ends = np.cumsum(np.bincount(classes)).tolist()
+    runs = [(start, stop) for start, stop in zip([0, *ends], ends, strict=False) if start < stop]
+    narrowest = np.promote_types(np.min_scalar_type(len(leaves)), np.uint16)
 
-    # Rows of one leaf have much the same neighbours, so taking them together spares the cache.
-    order = np.argsort(leaves[0, rows], kind="stable")
-    step = max(1, _STEPS_AT_ONCE // (len(classes) * (1 + len(leaves) // 16)))
-    parts = Parallel((n_jobs or 1) if len(rows) > step else 1, backend="threading")(
-        delayed(_nearest)(leaves, members, classes, sizes, rows[order[start : start + step]])
-        for start in range(0, len(rows), step)
-    )
-    shares = np.empty((len(rows), 2))
-    shares[order] = np.concatenate(parts)
-    return np.column_stack([isolation[rows], isolation.max() / 4 * shares])
+    def tour(task: tuple[int, int, int]) -> Floats:
+        first, start, stop = task
+        own = np.ascontiguousarray(leaves[:, order[first : min(first + TOUR_LENGTH, stop)]].T)
+        return _tour(own, first, start, stop, members, np.zeros(len(order), narrowest))
 
-
-def _index(leaves: Codes, classes: Codes) -> tuple[Ragged, Ints]:
-    """The rows in each leaf; and for each row, the leaves that it shares with its class, summed."""
-    lengths = np.zeros(leaves.max() + 1, np.int64)
-    items, shared = np.empty_like(leaves), np.zeros(len(classes), np.int64)
-    for tree, own in enumerate(leaves):
-        first = own.min()
-        counts = np.bincount(own - first)
-        lengths[first : first + len(counts)] = counts
-        cells = (own - first).astype(np.int64) * (classes.max() + 1) + classes
-        shared += np.bincount(cells)[cells]
-        items[tree] = np.argsort(own, kind="stable")
-    return Ragged.from_lengths(lengths, items.ravel()), shared
+    tasks = [(first, *run) for run in runs for first in range(*run, TOUR_LENGTH)]
+    terms = np.concatenate(in_threads(tour, tasks, n_jobs))
+    for start, stop in runs if by_class else ():
+        deviations = terms[start:stop, 0] - np.median(terms[start:stop, 0])
+        terms[start:stop, 0] = deviations / (np.abs(deviations).mean() or 1.0)
+    terms[:, 1:] *= terms[:, 0].max() / 4
+    return terms[order.argsort()]
 
 
 @kernel
-def _nearest(leaves: Codes, members: Ragged, classes: Codes, sizes: Ints, rows: Ints) -> Floats:
-    """Of each row's nearest rows, as many as its class has: the share in another class, and 1 less
-    their mean proximity. Its own class comes first among equals."""
-    n_trees = len(leaves)
-    shares, shared = np.empty((len(rows), 2)), np.zeros(len(classes), np.int32)
-    tally = np.empty((n_trees + 1, 2), np.int64)  # rows by the leaves shared, and own class or not
-    for position, row in enumerate(rows):
+def _fill_leaves(leaves: Codes, order: Ints, members: Ragged) -> None:
+    """List the places in `order` of each leaf's rows, by a counting sort."""
+    offsets, items = members
+    for tree in range(len(leaves)):
+        for row in range(len(order)):
+            offsets[leaves[tree, row] + 2] += 1
+    for leaf in range(1, len(offsets)):
+        offsets[leaf] += offsets[leaf - 1]
+    for tree in range(len(leaves)):
+        for place, row in enumerate(order):
+            items[offsets[leaves[tree, row] + 1]] = place
+            offsets[leaves[tree, row] + 1] += 1
+
+
+@kernel
+def _tour(
+    leaves: Codes, first: int, start: int, stop: int, members: Ragged, shared: Counts
+) -> Floats:
+    """The unscaled terms of the rows from `first` on, whose class is the rows `start` to `stop`.
+
+    `shared` counts the leaves that each row shares with the one visited. The tour goes on to the
+    nearest row left, and counts again only in the trees that part the two.
+    """
+    n_rows, n_trees = leaves.shape
+    terms, waiting = np.empty((n_rows, 3)), np.arange(n_rows)
+    row = previous = -1
+    for n_waiting in range(n_rows, 0, -1):
+        nearest, most = 0, 0
+        for i in range(n_waiting):
+            if shared[first + waiting[i]] > most:
+                nearest, most = i, shared[first + waiting[i]]
+        previous, row = row, waiting[nearest]
+        waiting[nearest] = waiting[n_waiting - 1]
         for tree in range(n_trees):
-            leaf = leaves[tree, row]
-            for other in members.items[members.offsets[leaf] : members.offsets[leaf + 1]]:
-                shared[np.uint32(other)] += 1  # unsigned, to spare the test for a negative index
-        tally[:] = 0
-        for other in range(len(classes)):
-            tally[np.uint32(shared[other]), int(classes[other] != classes[row])] += 1
-            shared[other] = 0
-        room, strangers, total = sizes[row], 0, 0
-        for count in range(n_trees, 0, -1):
-            for is_stranger in range(2):
-                taken = min(room, tally[count, is_stranger])
-                room, strangers, total = (
-                    room - taken,
-                    strangers + taken * is_stranger,
-                    total + taken * count,
-                )
-        shares[position, 0] = strangers / sizes[row]
-        shares[position, 1] = 1 - total / (n_trees * sizes[row])
-    return shares
+            if previous < 0 or leaves[previous, tree] != leaves[row, tree]:
+                _add(members, leaves[row, tree], 1, shared)
+                if previous >= 0:
+                    _add(members, leaves[previous, tree], -1, shared)
+        terms[row, 0], terms[row, 1], terms[row, 2] = _terms(shared, start, stop, n_trees)
+    return terms
+
+
+@kernel
+def _add(members: Ragged, leaf: int, change: int, shared: Counts) -> None:
+    offsets, items = members
+    for i in range(np.uint64(offsets[leaf]), np.uint64(offsets[leaf + 1])):
+        shared[np.uint32(items[i])] += change  # unsigned, to spare the test for a negative index
+
+
+@kernel
+def _terms(shared: Counts, start: int, stop: int, n_trees: int) -> tuple[float, float, float]:
+    """A row's neighbours are as many as its class has rows, and its class leads among equals."""
+    size, least, most = stop - start, 0, n_trees
+    n_nearer = total = 0
+    while least < most:  # seek the leaves shared with the last neighbour, which are usually few
+        guess = min(2 * least, (least + most) // 2)
+        n_above, sum_above = _above(shared, 0, len(shared), guess)
+        if n_above > size:
+            least = guess + 1
+        else:
+            most, n_nearer, total = guess, n_above, sum_above
+    n_own_nearer = _above(shared, start, stop, least)[0]
+    n_own_as_near = _above(shared, start, stop, least - 1)[0] - n_own_nearer
+    n_own = n_own_nearer + min(n_own_as_near, size - n_nearer)
+    total += least * (size - n_nearer)
+    isolation = size * n_trees / _above(shared, start, stop, 0)[1]
+    return isolation, (size - n_own) / size, 1 - total / (n_trees * size)
+
+
+@kernel
+def _above(shared: Counts, start: int, stop: int, least: int) -> tuple[int, int]:
+    """The number and the sum of the counts above `least`. 32 bits hold rows x trees."""
+    n_above = total = np.int32(0)
+    for row in range(np.uint64(start), np.uint64(stop)):
+        count = np.int32(shared[row])
+        n_above = np.int32(n_above + (count > np.int32(least)))
+        total = np.int32(total + (count if count > np.int32(least) else np.int32(0)))
+    return as_int(n_above), as_int(total)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from incomplete import DataWarning, Gap, InputError, LimitError, datasets
 from incomplete.clustering import DivisiveClustering, FurthestPointClustering
+from incomplete.clustering.halving import _best_split
 from tests.contract import check_contract
 
 POINTS = np.array([[0, 0], [1, 0], [0, 1], [10, 0], [11, 0], [10, 2], [5, 9], [6, 9]], float)
@@ -150,3 +151,23 @@ def test_the_categories_of_all_columns_count_towards_the_limit():
     words = pd.Categorical(np.arange(20_000) % 2000)
     with pytest.raises(LimitError, match="Rows x categories"):
         FurthestPointClustering().fit(pd.DataFrame(dict.fromkeys("abcdefgh", words)))
+
+
+@given(st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([1, 15, 16, 17, 40]))
+def test_the_best_split_of_a_sample_is_the_best_of_all(seed, size, n_coordinates):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(n_coordinates, 12))
+    points[rng.random(points.shape) < 0.3] = np.nan
+    sample, middle = pd.DataFrame(points[:, :size]), pd.Series(rng.normal(size=n_coordinates))
+
+    def error_of(centres):
+        squares = np.nansum((points - np.array(centres)[:, :, None]) ** 2, axis=1)
+        return squares.min(axis=0).sum() if 0 < squares.argmin(axis=0).sum() < 12 else np.inf
+
+    least = min(
+        error_of([sample.loc[:, sides == side].mean(axis=1).fillna(middle) for side in (0, 1)])
+        for sides in np.arange(1, 2 ** (size - 1))[:, None] >> np.arange(size) & 1
+    )
+    error, centres = _best_split(points[:, :size].copy(), points, np.array(middle))
+    assert error == pytest.approx(least)
+    assert least == np.inf or error_of(centres) == pytest.approx(least)

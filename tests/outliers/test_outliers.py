@@ -1,16 +1,21 @@
-from functools import cache
+from collections import Counter
+from functools import cache, partial
+from itertools import islice
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import xlogy
 
 from incomplete import DataWarning, Gap, InputError, LimitError, datasets
 from incomplete.outliers import ClassOutlierDetector
 from incomplete.outliers.explaining import added_factor, frequent_sets
 from incomplete.outliers.factor import outlier_terms
-from incomplete.outliers.forest import grow_forest
+from incomplete.outliers.forest import LEAF, MISSING_KEY, descend, key_of
+from incomplete.outliers.growing import grow_forest
 from incomplete.table import encode_labelled
 from tests.contract import check_contract
 
@@ -19,8 +24,7 @@ METHODS = ["tree_reduction", "frequent_branches"]
 
 def terms(leaves, classes, by_class):
     leaves = np.array(leaves) + 10 * np.arange(len(leaves))[:, None]
-    rows = np.arange(len(classes))
-    return outlier_terms(leaves.astype(np.int32), np.int32(classes), by_class, rows)
+    return outlier_terms(leaves.astype(np.int32), np.int32(classes), by_class)
 
 
 def naive_terms(leaves, classes, by_class):
@@ -52,11 +56,19 @@ def test_contract():
     check_contract(ClassOutlierDetector(3))
 
 
-@given(st.integers(0, 10**6), st.integers(1, 25), st.booleans())
-def test_the_factor_matches_the_full_proximity_matrix(seed, n_rows, by_class):
+@given(st.integers(0, 10**6), st.integers(1, 70), st.integers(1, 12), st.booleans())
+def test_the_factor_matches_the_full_proximity_matrix(seed, n_rows, n_trees, by_class):
     rng = np.random.default_rng(seed)
-    leaves, classes = rng.integers(6, size=(4, n_rows)), rng.integers(3, size=n_rows)
-    assert terms(leaves, classes, by_class) == pytest.approx(naive_terms(leaves, classes, by_class))
+    leaves = rng.integers(1 + seed % 9, size=(n_trees, n_rows))
+    classes = rng.integers(3, size=n_rows)
+    with patch("incomplete.outliers.factor.TOUR_LENGTH", 10):
+        found = terms(leaves, classes, by_class)
+    assert found == pytest.approx(naive_terms(leaves, classes, by_class))
+
+
+def test_more_trees_than_16_bits_count():
+    leaves, classes = np.tile([[0, 0, 1], [0, 1, 1]], (35_000, 1)), np.array([0, 0, 1])
+    assert terms(leaves, classes, False) == pytest.approx(naive_terms(leaves, classes, False))
 
 
 @pytest.mark.parametrize(
@@ -137,8 +149,8 @@ def test_a_number_gets_a_mean_threshold(method):
     assert 9 <= condition.low <= 11
 
 
-def mixed_table():
-    rng = np.random.default_rng(1)
+def mixed_table(seed=1):
+    rng = np.random.default_rng(seed)
     X = pd.DataFrame(
         {
             "number": rng.normal(size=60),
@@ -151,10 +163,65 @@ def mixed_table():
     return X.mask(rng.random(X.shape) < 0.2), rng.integers(3, size=60)
 
 
+def naive_loss(classes, weights, above):
+    """The entropy left in the two sides, or infinity if one is empty."""
+    sides = [np.bincount(classes[side], weights[side]) for side in (above, ~above)]
+    return sum(-xlogy(each, each / each.sum()).sum() if each.any() else np.inf for each in sides)
+
+
+def check_tree(table, classes, seed, most_nodes):
+    """Each node makes the best of all cuts, with gaps on either side, for the tree's sample."""
+    forest, (leaves,) = grow_forest(table, classes, 1, table.n_attributes, seed, None)
+    drawn = np.random.default_rng([seed, 0]).integers(table.n_rows, size=table.n_rows)
+    weights = np.bincount(drawn, minlength=table.n_rows)
+    columns = zip(table.codes, forest.unordered, strict=True)
+    keys = np.array([[key_of(code, u, forest.shuffles[0]) for code in own] for own, u in columns])
+    waiting = [(0, np.arange(table.n_rows))]
+    for node, reaching in islice(waiting, most_nodes):
+        rows = reaching[weights[reaching] > 0]
+        loss = partial(naive_loss, classes[rows], weights[rows])
+        least = min(
+            loss(np.where(own == MISSING_KEY, gaps_above, own > cut))
+            for own in keys[:, rows]
+            for cut in np.unique(own)
+            for gaps_above in (False, True)
+        )
+        a, threshold, gaps_above, child, majority = forest.nodes[node]
+        assert majority == np.bincount(classes[rows], weights[rows]).argmax()
+        assert (a == LEAF) == (len(set(classes[rows])) == 1 or least == np.inf)
+        if a == LEAF:
+            assert (leaves[reaching] == node).all()
+        else:
+            above = np.where(keys[a] == MISSING_KEY, gaps_above == 1, keys[a] > threshold)
+            assert loss(above[rows]) == pytest.approx(least, abs=1e-8)
+            waiting += [(child + side, reaching[above[reaching] == side]) for side in (0, 1)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tree_makes_the_best_cuts(seed):
+    table, target = encode_labelled(*mixed_table(seed))
+    check_tree(table, target.codes, seed, None)
+
+
+def test_the_best_cut_among_more_groups_than_one_word_of_words_marks():
+    x = np.arange(4300)
+    table, target = encode_labelled(x[:, None], (x > 4200) ^ (x % 50 == 0))
+    check_tree(table, target.codes, 0, 1)
+
+
+def test_categories_take_every_order_about_equally_often():
+    shuffles = np.random.default_rng(0).integers(MISSING_KEY, size=2400) | 1
+    orders = Counter(tuple(np.argsort([key_of(c, True, s) for c in range(4)])) for s in shuffles)
+    assert len(orders) == 24
+    assert 60 < min(orders.values()) <= max(orders.values()) < 140
+
+
 def test_the_stored_forest_routes_rows_as_it_did_in_training():
     table, target = encode_labelled(*mixed_table())
     forest, leaves = grow_forest(table, target.codes, 20, 2, 0, None)
-    assert all((forest.leaves(table, row) == leaves[:, row]).all() for row in range(60))
+    for (tree, row), leaf in np.ndenumerate(leaves):
+        start, shuffle = forest.roots[tree], forest.shuffles[tree]
+        assert descend(forest.nodes, start, table.codes, row, forest.unordered, shuffle) == leaf
 
 
 def test_a_row_meets_every_reason_given_for_it():
@@ -168,7 +235,7 @@ def test_a_row_meets_every_reason_given_for_it():
 
 def test_threads_change_nothing(monkeypatch):
     monkeypatch.setattr("incomplete.outliers.detector.FEWEST_THREADED_ROWS", 0)
-    monkeypatch.setattr("incomplete.outliers.factor._STEPS_AT_ONCE", 1000)
+    monkeypatch.setattr("incomplete.outliers.factor.TOUR_LENGTH", 7)
     one, two = (
         ClassOutlierDetector(20, random_state=0, n_jobs=n).fit(*mixed_table()) for n in (1, 2)
     )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from incomplete.cli.options import Seed
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
 from incomplete.errors import InputError, check_choice, counted, listing
@@ -30,7 +31,7 @@ def cluster(
     standardise: Annotated[
         bool, Option(help="Divide each numeric column by its standard deviation.")
     ] = True,
-    seed: Annotated[int, Option(help="Another seed draws other samples.")] = 0,
+    seed: Seed = 0,
     out: Annotated[Path | None, Option(help="Write the table with a column 'cluster'.")] = None,
     plot: Annotated[
         Path | None, Option(help="Draw the heat map, before and after, in this .png, .svg or .pdf.")

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from incomplete.cli.options import Jobs, Seed
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
 from incomplete.errors import check_choice, check_number
@@ -20,8 +21,8 @@ def outliers(
     ] = "tree-reduction",
     min_weight: Annotated[float, Option(help="Leave out lighter reasons, but the first.")] = 0.2,
     n_estimators: Annotated[int, Option(help="The number of trees.")] = 500,
-    seed: Annotated[int, Option(help="Another seed grows another forest.")] = 0,
-    n_jobs: Annotated[int, Option(help="Threads; -1 is one a core.")] = -1,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
     out: Annotated[
         Path | None, Option(help="Write the table with a column 'outlier_score'.")
     ] = None,
@@ -39,7 +40,7 @@ def outliers(
     check_choice("--method", method, ("tree-reduction", "frequent-branches"))
     source.check_output(out)
     data = source.load(target="classes")
-    detector = ClassOutlierDetector(n_estimators, random_state=seed, n_jobs=n_jobs)
+    detector = ClassOutlierDetector(n_estimators, random_state=seed, n_jobs=jobs)
     scores = detector.fit(data.X, data.y).scores_
 
     strangest = np.argsort(-scores.to_numpy(), kind="stable")[: min(top, scores.count())]

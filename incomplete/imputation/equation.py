@@ -34,7 +34,8 @@ class Deck(NamedTuple):
         edges[1:-1] = self.keys[1:] != self.keys[:-1]
         bounds, runs = edges.nonzero()[0], edges.cumsum()[chosen]
         low, high = bounds[runs - 1], bounds[runs]
-        return self.values.take(low + (dice.roll(rows) * (high - low)).astype(np.int64))
+        drawn: Ints = low + (dice.roll(rows) * (high - low)).astype(np.int64)
+        return self.values.take(drawn)
 
 
 class Equation(NamedTuple):

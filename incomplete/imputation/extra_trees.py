@@ -8,12 +8,12 @@ the factor 1. A nominal feature has a random odd one, whose overflow shuffles th
 all tests are alike, and a node tries one for each feature in the same vectorised loop.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from incomplete.kernels import Bools, Codes, Floats, Ints, kernel
+from incomplete.kernels import Bools, Codes, Floats, Ints, as_int, kernel
 from incomplete.kernels.normals import Positions
 
 LANES = 16  # the loops over features are quickest for a multiple of this many
@@ -52,7 +52,8 @@ def predict(examples: Examples, queries: Codes, n_outputs: int, seeds: range) ->
     """
     n_features = len(examples.nominal)
     chance = 1.0 if n_outputs == 1 else max(1 / 3, 5 / n_features)
-    features, nominal, queries = map(_padded, (examples.features, examples.nominal, queries))
+    features, queries = _padded(examples.features), _padded(queries)
+    nominal = _padded(examples.nominal)
     examples = examples._replace(features=features, nominal=nominal)
     factors, limits = np.zeros((2, len(nominal)), np.int32)
     floats = np.zeros((2 + n_outputs, len(nominal)), np.float32)
@@ -66,7 +67,7 @@ def predict(examples: Examples, queries: Codes, n_outputs: int, seeds: range) ->
     return totals / len(seeds)
 
 
-def _padded(features: NDArray[np.generic]) -> Codes:
+def _padded(features: NDArray[Any]) -> NDArray[Any]:
     """With constant features at the end, which no test can part."""
     *shape, n_features = features.shape
     padded = np.zeros((*shape, n_features + -n_features % LANES), np.int32)
@@ -166,7 +167,7 @@ def _propose(
         factors[f] = factor = np.int32((bits >> 32) * nominal[f] | 1)
         one, other = np.int32(one * factor), np.int32(other * factor)
         low, high = min(one, other), max(one, other)
-        limit = low + _below(high - low, bits >> 3) - ((low == high) & (bits >> 2))
+        limit = low + _below(as_int(high - low), bits >> 3) - ((low == high) & (bits >> 2))
         limits[f] = limit if (f == 0) | ((bits >> 20 & 255) < 256 * chance) else 2**31 - 1
 
 
@@ -193,13 +194,13 @@ def _choose(
             passes = np.int32(features[row, f] * factors[f]) <= limits[f]
             n_passing[f] += one if passes else zero
             passing_sums[output, f] += amount if passes else zero
-    for output in range(len(sums)):
-        total = np.float32(sums[output] - centre * n)
+    for k in range(len(sums)):
+        total = np.float32(sums[k] - centre * n)
         for f in range(len(gains) if len(sums) == 1 or total else 0):
-            excess = passing_sums[output, f] * n - total * n_passing[f]
+            excess = passing_sums[k, f] * n - total * n_passing[f]
             balance = n_passing[f] * (n - n_passing[f])
             gains[f] += excess * excess / balance if balance > 0 else -one
-            passing_sums[output, f] = zero
+            passing_sums[k, f] = zero
     best, best_gain = -1, -one
     for f in range(len(gains)):
         if gains[f] > best_gain:
@@ -226,7 +227,7 @@ def _partition(
         row = rows[i]
         rows[i] = rows[np.uint32(middle)]
         rows[np.uint32(middle)] = row
-        middle += np.int32(features[row, np.uint32(feature)] * factor) <= limit
+        middle += as_int(np.int32(features[row, np.uint32(feature)] * factor) <= limit)
     return middle
 
 

@@ -107,8 +107,10 @@ class Panel:
         hints = filled[:, span][:, :MOST_HINTS]
         features = np.empty((len(filled), hints.shape[1] + len(cells) - 1), np.int32)
         features[:, : hints.shape[1]] = np.rint(hints * STEPS).clip(-FARTHEST_STEP, FARTHEST_STEP)
-        layout = map(np.array, (design.offsets, design.ordered, design.categories, design.means))
-        _describe(a, np.ascontiguousarray(cells), filled, *layout, features)
+        offsets, ordered = np.array(design.offsets), np.array(design.ordered)
+        categories, means = np.array(design.categories), np.array(design.means)
+        cells = np.ascontiguousarray(cells)
+        _describe(a, cells, filled, offsets, ordered, categories, means, features)
         return features
 
 

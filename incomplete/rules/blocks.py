@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incomplete.errors import LimitError
-from incomplete.kernels import Bits, Bools, Codes, Ints, Ragged, kernel
+from incomplete.kernels import Bits, Bools, Codes, Ints, Ragged, as_int, kernel
 from incomplete.kernels.bitset import bit, n_words
 from incomplete.relations.cells import AttributeRelation
 from incomplete.ruleset import Between, Condition, IsGap, OneOf
@@ -240,7 +240,7 @@ def _fill_landings(by_key: Codes, stride: int, landings: Bits) -> None:
             for w in range(landings.shape[2]):
                 landings[d, k, w] = landings[d, k - 1, w]
             for i in range((k - 1) * stride, min(k * stride, by_key.shape[1])):
-                landings[d, k, by_key[d, i] >> 6] |= bit(np.int64(by_key[d, i]))
+                landings[d, k, by_key[d, i] >> 6] |= bit(as_int(by_key[d, i]))
 
 
 @kernel
@@ -260,4 +260,4 @@ def _fill_blocks(values: Bits, ladders: Ladders, pieces: Ints, blocks: Bits) -> 
         for w in range(len(block)):
             block[w] |= source[w]
         for i in range(min(start, stop), max(start, stop)):
-            block[by_key[i] >> 6] ^= bit(np.int64(by_key[i]))
+            block[by_key[i] >> 6] ^= bit(as_int(by_key[i]))

@@ -19,7 +19,7 @@ from incomplete.table import Table, Target
 # A rule below both of these is mostly there to fit noise.
 _WEAK_ROWS, _WEAK_SHARE = 8, 0.04
 
-Search = Callable[[Blocks, Bits], Callable[[Bits], list[Test] | int]]
+Search = Callable[[Bits], Callable[[Bits], list[Test] | int]]
 """It is made for the rows outside a target, and then called with the ever fewer rows left to cover.
 
 It gives tests that some of those pass, and no outsider. At a dead end it gives the first row that
@@ -36,13 +36,13 @@ class CoveringModel(VotingModel):
 
     def _induce(self, table: Table, target: Target) -> Induced:
         relation = as_crisp(self.relation, type(self).__name__)
-        search = self._search()
         kept, notes = informative_rows(table, relation)
         table, target = table.take(kept), target.take(kept)
 
         blocks = Blocks(table, relation.on_attributes(table, target.codes))
         neighbourhoods = Neighbourhoods(relation, table, blocks.parts)
         goals = goals_of(self.rules, Concepts(neighbourhoods, target), table, target, notes)
+        search = self._search(blocks)
         coverings = [cover(blocks, neighbourhoods, goal, search) for goal in goals.T]
 
         rules = [rule for covering in coverings for rule in covering]
@@ -62,7 +62,7 @@ class CoveringModel(VotingModel):
             weak=matched[concluded] < least if self.rules == "auto" else None,
         )
 
-    def _search(self) -> Search:
+    def _search(self, blocks: Blocks) -> Search:
         raise NotImplementedError
 
 
@@ -71,7 +71,7 @@ def cover(
 ) -> Covering:
     """Rules that match only rows of `target`, and together cover it."""
     left, outside = pack(target), pack(~target)
-    grow, centres = search(blocks, outside), None
+    grow, centres = search(outside), None
     rules: Covering = []
     while count(left):
         tests = grow(left)

@@ -1,6 +1,9 @@
 """LEM2, and MLEM2 on numeric columns."""
 
+from functools import partial
+
 from incomplete.relations import Relation
+from incomplete.rules.blocks import Blocks
 from incomplete.rules.covering import CoveringModel, Search
 from incomplete.rules.lem2_search import LEM2Search
 
@@ -58,5 +61,5 @@ class LEM2Classifier(CoveringModel):
         self.specificity = specificity
         self.sharpness = sharpness
 
-    def _search(self) -> Search:
-        return LEM2Search
+    def _search(self, blocks: Blocks) -> Search:
+        return partial(LEM2Search, blocks)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.kernels import Bits, Codes, Ints, Ragged, kernel
+from incomplete.kernels import Bits, Codes, Ints, Ragged, as_int, kernel
 from incomplete.kernels.bitset import ONE, bit, count, count_common, lowest_bit, members, n_words
 from incomplete.rules.blocks import Blocks, Bound, Is, Ladders, Test, Values
 from incomplete.ruleset.matching import every_row
@@ -131,9 +131,9 @@ def _grow(
         else:
             item = whole.holders.offsets[state[_TOP, d]]
             for _ in range(cost // _ROW):
-                while not goal[holders[item] >> 6] & bit(np.int64(holders[item])):
+                while not goal[holders[item] >> 6] & bit(as_int(holders[item])):
                     item += 1
-                _shed(goal, np.int64(holders[item]), whole.slots, sizes)
+                _shed(goal, as_int(holders[item]), whole.slots, sizes)
             _tighten(ladders.starts, ladders.rows.offsets, whole.bounds, state, d)
             if watched >= 0 and ladders.keys[watched, d] < state[_BOUND, d]:
                 continue
@@ -154,7 +154,7 @@ def _best_ladder(
             state[_NEXT, d] = slot = np.uint32(slot - 1)
         cost = sizes[np.uint32(state[_TOP, d])] * _ROW + max(blocks[slot], state[_LEAST, d])
         if cost == least and d & 1 and best == d - 1:  # the lower cut comes first
-            below = _next_bound(starts, bounds, state, best)
+            below = _next_bound(starts, bounds, state, d - 1)
             above = _next_bound(starts, bounds, state, d)
             best = d if starts[d + 1] - starts[d] - above < below else best
         if cost < least:
@@ -223,7 +223,7 @@ def _strike_off(goal: Goal, before: Bits, left: Bits, places: Codes) -> None:
         while before[w] != left[w]:
             row = 64 * w + lowest_bit(before[w] ^ left[w])
             before[w] ^= bit(row)
-            _shed(goal.left, np.int64(places[row]), goal.slots, goal.sizes)
+            _shed(goal.left, as_int(places[row]), goal.slots, goal.sizes)
 
 
 @kernel
@@ -232,6 +232,6 @@ def _move_bits(blocks: Bits, rows: Bits, places: Codes, moved: Bits) -> None:
         for w in range(len(rows)):
             word = blocks[v, w] & rows[w]
             while word:
-                place = np.int64(places[64 * w + lowest_bit(word)])
+                place = as_int(places[64 * w + lowest_bit(word)])
                 moved[v, place >> 6] |= bit(place)
                 word &= word - ONE

@@ -100,7 +100,7 @@ class RuleModel(TableClassifier):
     def _reasons(self, fired: Ragged, best: Ints) -> list[str]:
         """For each row, the first rule fired that is for its class, in words."""
         used, items = np.unique(fired.items, return_inverse=True)
-        rules, labels = list(self.rules_[used]), self.classes_.tolist()
+        rules, labels = list(self.rules_[used.astype(np.int64)]), self.classes_.tolist()
         backs = np.zeros((len(rules), len(labels)), np.bool_)
         for backed, rule in zip(backs, rules, strict=True):
             backed[:] = [label in getattr(rule.conclusion[0], "values", ()) for label in labels]

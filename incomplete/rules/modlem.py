@@ -4,7 +4,9 @@ from functools import partial
 
 from incomplete.errors import check_choice
 from incomplete.relations import Relation
+from incomplete.rules.blocks import Blocks
 from incomplete.rules.covering import CoveringModel, Search
+from incomplete.rules.modlem_counts import RowCounter
 from incomplete.rules.modlem_search import MODLEMSearch
 
 
@@ -44,7 +46,7 @@ class MODLEMClassifier(CoveringModel):
         self.specificity = specificity
         self.sharpness = sharpness
 
-    def _search(self) -> Search:
+    def _search(self, blocks: Blocks) -> Search:
         check_choice("criterion", self.criterion, ["entropy", "laplace"])
         n_classes = len(self.classes_) if self.criterion == "laplace" else 0
-        return partial(MODLEMSearch, n_classes=n_classes)
+        return partial(MODLEMSearch, blocks, RowCounter(blocks), n_classes)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.kernels import Bits, Codes, Ints, Ragged, kernel
+from incomplete.kernels import Bits, Codes, Ints, Ragged, as_int, kernel
 from incomplete.kernels.bitset import bit, members
 from incomplete.rules.blocks import Blocks
 
@@ -19,7 +19,7 @@ class Counts(NamedTuple):
     starts: Ints  # the first slot of each ordered column
 
 
-class Counter:
+class RowCounter:
     """Numbers all the table's symbols in one run, which ends with the levels of the ladders."""
 
     def __init__(self, blocks: Blocks):
@@ -81,7 +81,7 @@ def _tally(
             for c in range(cells.shape[1]):
                 tallies[np.uint32(cells[row, c]), sign] += 1
             for c in range(len(firsts) - 1):
-                met[np.uint32(cells[row, c] >> 6)] |= bit(np.int64(cells[row, c]))
+                met[np.uint32(cells[row, c] >> 6)] |= bit(as_int(cells[row, c]))
     for g in range(len(gaps)):
         met[gaps[g, 0] >> 6] &= ~bit(gaps[g, 0])
         for side in range(1, 3):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
-from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, Ragged, kernel
+from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, Ragged, as_int, kernel
 from incomplete.kernels.bitset import count, members
 from incomplete.rules.blocks import Blocks, Bound, Is, Test
 from incomplete.rules.modlem_counts import (
@@ -19,8 +19,8 @@ from incomplete.rules.modlem_counts import (
     NOT_UPPER_N,
     NOT_UPPER_P,
     SYMBOL,
-    Counter,
     Counts,
+    RowCounter,
 )
 
 _TIE = 1e-12
@@ -56,8 +56,8 @@ class _Stage:
 class MODLEMSearch:
     """Grows rules that match no row of `outside`. `n_classes` is Laplace's; 0 asks for entropy."""
 
-    def __init__(self, blocks: Blocks, outside: Bits, n_classes: int):
-        self._blocks, self._counter, self._n_classes = blocks, Counter(blocks), n_classes
+    def __init__(self, blocks: Blocks, counter: RowCounter, n_classes: int, outside: Bits):
+        self._blocks, self._counter, self._n_classes = blocks, counter, n_classes
         # k log k for every count. Looking it up is several times quicker than working it out.
         counts = np.arange(blocks.table.n_rows + 1.0)
         self._logs = xlogy(counts, counts)
@@ -162,7 +162,7 @@ def _best_set(
         start = stop
         while stop < len(allowed) and columns[stop] == columns[start]:
             stop += 1
-        merit, n_kept = (-np.inf, 0), 0
+        merit, n_kept = (-np.inf, 0), as_int(0)
         while True:
             step, added, step_n = (-np.inf, 0), -1, 0
             for v in range(start, stop):
@@ -265,7 +265,7 @@ def _skip_hopeless(
 def _passing(by_level: Codes, slot: int, side: int, scoring: Scoring) -> tuple[int, int]:
     if side:
         return scoring[0] - by_level[NOT_UPPER_P, slot], scoring[1] - by_level[NOT_UPPER_N, slot]
-    return np.int64(by_level[LOWER_P, slot]), np.int64(by_level[LOWER_N, slot])
+    return as_int(by_level[LOWER_P, slot]), as_int(by_level[LOWER_N, slot])
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from incomplete.kernels import Bools, Ints
 from incomplete.ruleset import Between, Condition, InRegion, IsGap
@@ -19,7 +20,7 @@ _NO_BUCKET = -2  # as in `Axis.buckets`, where a missing cell is -1
 
 class _Side(NamedTuple):
     column: Hashable
-    edges: Any
+    edges: Ints
     steps: Ints
 
 
@@ -68,27 +69,36 @@ def _regions(regions: Any, table: Table) -> tuple[_Side, _Side, Bools]:
 def _buckets(axis: Axis, table: Table) -> _Side:
     attribute, _ = table.column(axis.column)
     if attribute.is_numeric and attribute.n_levels and not axis.order:
-        edges = [*_GAP_EDGES, 0, *map(attribute.rank, axis.cuts)]
+        edges = np.array([*_GAP_EDGES, 0, *map(attribute.rank, axis.cuts)])
         return _Side(axis.column, edges, np.arange(_NO_BUCKET, axis.n_buckets))
-    edges = [*_GAP_EDGES, *range(attribute.n_levels)]
-    return _Side(axis.column, edges, axis.buckets(_specimens(attribute, edges)))
+    edges = np.append(_GAP_EDGES, np.arange(attribute.n_levels))
+    buckets = axis.buckets(_specimens(attribute, edges))
+    kept = _changes(buckets[None])
+    return _Side(axis.column, edges[kept], buckets[kept].astype(np.int64))
 
 
 def _values(conditions: tuple[Condition, ...], table: Table) -> tuple[_Side, _Side, Bools]:
     """The same for tests of one column, whose second side has one step."""
     attribute, _ = table.column(conditions[0].columns[0])
-    changes = {0}
-    for condition in conditions:
-        if isinstance(condition, Between) and not condition.order:
-            changes.update(condition.ranks(attribute))
-        elif not isinstance(condition, IsGap):
-            changes.update(range(attribute.n_levels))
-    edges = [*_GAP_EDGES, *sorted(changes - {attribute.n_levels})]
+    ranges = [each for each in conditions if isinstance(each, Between) and not each.order]
+    if len(ranges) + sum(isinstance(each, IsGap) for each in conditions) == len(conditions):
+        ends = {0}.union(*(each.ranks(attribute) for each in ranges)) - {attribute.n_levels}
+        edges = np.array([*_GAP_EDGES, *sorted(ends)])
+    else:
+        edges = np.append(_GAP_EDGES, np.arange(attribute.n_levels))
     specimens = _specimens(attribute, edges)
     passes = np.array([condition.possible(specimens) for condition in conditions])
-    x = _Side(attribute.name, edges, np.arange(len(edges)))
-    return x, _Side(x.column, edges[:1], x.steps[:1]), passes[:, :, None]
+    kept = _changes(passes)
+    x = _Side(attribute.name, edges[kept], np.arange(len(kept)))
+    return x, _Side(x.column, edges[:1], x.steps[:1]), passes[:, kept, None]
 
 
-def _specimens(attribute: Attribute, codes: list[int]) -> Table:
-    return Table((attribute,), np.array([codes], np.int32), pd.RangeIndex(len(codes)))
+def _specimens(attribute: Attribute, codes: Ints) -> Table:
+    return Table((attribute,), codes[None].astype(np.int32), pd.RangeIndex(len(codes)))
+
+
+def _changes(values: NDArray[Any]) -> Ints:
+    """The positions along axis 1 at which a step begins."""
+    begins = np.ones(values.shape[1], np.bool_)
+    begins[1:] = (values[:, 1:] != values[:, :-1]).any(axis=0)
+    return begins.nonzero()[0]

@@ -35,7 +35,8 @@ def grow_region_tree(
 ) -> Tree:
     """`outcomes` are positions among `labels`, or a quantity if there are none."""
     splitter = Splitter(table, options, len(labels))
-    parents, sizes, values, splits = [], [], [], []
+    parents: list[int] = []
+    sizes, values, splits = [], [], []
     rows = np.arange(table.n_rows, dtype=np.int32)
     waiting = deque([(-1, 0, rows, weights / min(weights.mean(), 1))])
     while waiting:
@@ -91,13 +92,12 @@ def _divide(
     goes down every branch, in proportion to the others."""
     positions = {name: table.position(name) for name in branches[0].columns}
     taken = charted_branches(chart([branches], table, positions), table.codes, rows)
-    taken -= UNKNOWN
-    sizes = np.bincount(taken, weights, 1 + len(branches))[1:]
+    in_doubt = taken == UNKNOWN
+    sure = [taken == branch for branch in range(len(branches))]
+    sizes = [(weights * each).sum() for each in sure]
     children = []
-    for branch, size in enumerate(sizes):
-        by_taken = np.zeros(1 + len(branches))
-        by_taken[0], by_taken[1 + branch] = size / sizes.sum(), 1.0
-        shares = by_taken.take(taken) * weights
+    for is_sure, size in zip(sure, sizes, strict=True):
+        shares = (is_sure + in_doubt * (size / sum(sizes))) * weights
         kept = (shares > 0).nonzero()[0]
         children.append((rows.take(kept), shares.take(kept)))
     return children

@@ -26,11 +26,18 @@ class Lines(NamedTuple):
     counts: Floats  # places x classes
     inapplicable: Floats  # columns x classes
 
+    def part(self, first: int, stop: int) -> "Lines":
+        """A view of some of the columns."""
+        offsets, levels, counts, inapplicable = self
+        return Lines(offsets[first : stop + 1], levels, counts, inapplicable[first:stop])
+
     def order_by_classes(self, a: int) -> None:
         """Along the first principal component of the class shares. With two classes, and for a
         quantity, the best subset of categories is then on one side of a cut."""
         run = slice(self.offsets[a], self.offsets[a + 1])
         counts = self.counts[run]
+        if len(counts) <= 2:
+            return
         sizes = counts.sum(axis=1, keepdims=True)
         excess = counts / sizes - counts.sum(axis=0) / sizes.sum()
         component = np.linalg.eigh(excess.T @ (excess * sizes))[1][:, -1]
@@ -47,7 +54,7 @@ class Lines(NamedTuple):
 def fill_lines(codes: Codes, n_levels: Ints, cases: Records, tally: Tally, lines: Lines) -> None:
     offsets, levels, counts, inapplicable = lines
     weights, slots = tally.weights, tally.slots
-    place = offsets[0] = 0
+    place = offsets[0]
     for a in range(len(codes)):
         first, stop = count_values(codes[a], n_levels[a], cases, tally)
         for k in range(counts.shape[1]):

@@ -22,7 +22,7 @@ from incomplete.regions.pixels import (
     pixel_counts,
     pixel_gains,
 )
-from incomplete.regions.splitting import Search, best_split
+from incomplete.regions.splitting import STEPS_AT_ONCE, Search, best_split
 from incomplete.ruleset import Condition, InRegion
 from incomplete.table import Table
 from incomplete.table.gaps import N_GAP_CODES
@@ -67,22 +67,29 @@ class Splitter:
         self.options, self.by_variance = options, not n_labels
         self.n_levels = np.array([each.n_levels for each in self.attributes], np.int64)
         self.unordered = np.array([not each.is_ordered for each in self.attributes])
+        shapes = range(STAIRCASE + 1)
+        self.searches = [Search(shape, self.by_variance, options.min_rows) for shape in shapes]
         self.tally = Tally.of(self.n_levels, n_labels or 2)
         self.room = np.full(self.n_levels.max() + N_GAP_CODES, GAP, np.uint8)
 
-    def search(self, shape: int) -> Search:
-        return Search(shape, self.by_variance, self.options.min_rows)
-
-    def lines(self, cases: Records, n_classes: int) -> Lines:
+    def scan(self, cases: Records, n_classes: int) -> tuple[Lines, Floats, Ints]:
+        """Each column's values in order, the gain of its best cut and the first place above it."""
         n_columns, n_places = len(self.codes), np.minimum(self.n_levels, len(cases)).sum()
         lines = Lines(
-            np.empty(n_columns + 1, np.int64),
+            np.zeros(n_columns + 1, np.int64),
             np.empty(n_places, np.int32),
             np.empty((n_places, n_classes)),
             np.empty((n_columns, n_classes)),
         )
-        fill_lines(self.codes, self.n_levels, cases, self.tally, lines)
-        return lines
+        gains, starts = np.empty(n_columns), np.empty(n_columns, np.int64)
+        step = 1 + STEPS_AT_ONCE // (len(cases) * n_classes)
+        for first in range(0, n_columns, step):
+            some, part = slice(first, first + step), lines.part(first, first + step)
+            fill_lines(self.codes[some], self.n_levels[some], cases, self.tally, part)
+            for a in self.unordered[some].nonzero()[0].tolist():
+                part.order_by_classes(a)
+            gains[some] = best_cuts(part, self.searches[RECTANGLE], starts[some])
+        return lines, gains, starts
 
 
 class _Region(NamedTuple):
@@ -103,17 +110,14 @@ class NodeSearch:
         self.splitter, self.cases, self.nats = splitter, cases, nats
         n_pixels = cases["weight"].sum() / splitter.options.rows_per_pixel + _ROUNDING
         self.most_pixels = int(min(n_pixels, BINS[-1] ** 2))
-        self.lines = splitter.lines(cases, n_classes)
+        self.lines, self.cut_gains, self.cut_starts = splitter.scan(cases, n_classes)
         self.n_places = self.lines.offsets[1:] - self.lines.offsets[:-1]
         # Putting categories in order by their classes is a choice to pay for.
         self.order_costs = splitter.unordered * np.maximum(self.n_places - 2, 0) * log(2)
-        for a in self.order_costs.nonzero()[0].tolist():
-            self.lines.order_by_classes(a)
 
     def best_split(self) -> Split | None:
         """The test with the greatest gain less cost, if any gains."""
-        options, starts = self.splitter.options, np.empty_like(self.n_places)
-        gains = self.nats * best_cuts(self.lines, self.splitter.search(RECTANGLE), starts)
+        options, gains = self.splitter.options, self.nats * self.cut_gains
         n_cuts = np.where(self.order_costs, 2, np.maximum(self.n_places - 1, 1))
         costs = log(len(gains)) + self.order_costs + np.log(n_cuts)
         merits = np.where(gains > _ROUNDING, gains - costs, -np.inf)
@@ -129,7 +133,7 @@ class NodeSearch:
         if gains[a] <= _ROUNDING:
             return None
         line = self.lines.line(a, self.splitter.attributes[a])
-        return Split(line.branches(starts[a]), gains[a], costs[a])
+        return Split(line.branches(self.cut_starts[a]), gains[a], costs[a])
 
     def _best_region(self, paired: Ints, pair_cost: float, to_beat: float) -> Split | None:
         splitter, order_costs = self.splitter, self.order_costs[paired]
@@ -147,7 +151,7 @@ class NodeSearch:
             line = self.lines.line(paired[c], splitter.attributes[paired[c]])
             starts = firsts[c, winner.grid, 1 : buckets.maps[c, winner.grid, GAP]]
             axes.append(make_axis(line.attribute, line.levels, starts))
-        spans = settle(winner.spans, winner.counts.any(axis=0), winner.shape)
+        spans = settle(winner.spans, winner.counts.sum(axis=0) > 0, winner.shape)
         inside = InRegion.on_grid(axes[0], axes[1], spans)
         return Split((inside, replace(inside, negated=True)), winner.gain, winner.cost)
 
@@ -174,7 +178,7 @@ class NodeSearch:
                     continue
                 counts = pixel_counts(*buckets, x, y, grid)
                 spans = np.zeros((sizes[x][grid], 2), np.int64)
-                if (gain := best_split(counts, splitter.search(shape), needed, spans)) > needed:
+                if (gain := best_split(counts, splitter.searches[shape], needed, spans)) > needed:
                     winner = _Region(x, y, grid, shape, counts, spans, gain * self.nats, cost)
                     to_beat = winner.gain - cost
         return winner

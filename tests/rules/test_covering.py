@@ -13,6 +13,7 @@ from incomplete.kernels.bitset import members, pack
 from incomplete.relations import Characteristic
 from incomplete.rules import LEM2Classifier, lem2_search, modlem_search
 from incomplete.rules.blocks import Blocks
+from incomplete.rules.modlem_counts import RowCounter
 from incomplete.ruleset import matching
 from incomplete.table import encode_labelled
 from tests import naive
@@ -112,7 +113,7 @@ def assert_textbook_modlem(rows, classes, laplace):
     table, target = encode_labelled(frame(rows), classes)
     blocks = Blocks(table, Characteristic().on_attributes(table, target.codes))
     left, outside = pack(target.codes == 0), pack(target.codes != 0)
-    grow = modlem_search.MODLEMSearch(blocks, outside, 2 * laplace)
+    grow = modlem_search.MODLEMSearch(blocks, RowCounter(blocks), 2 * laplace, outside)
     while left.any():
         tests = grow(left)
         expected = modlem_rule(rows, classes, set(members(left)), set(members(outside)), laplace)

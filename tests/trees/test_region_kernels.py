@@ -14,7 +14,6 @@ from incomplete.table import encode
 from incomplete.table.gaps import N_GAP_CODES
 from incomplete.trees import RegionTreeClassifier
 from incomplete.trees.region_grids import BINS, bucket
-from incomplete.trees.region_lines import best_cuts
 from incomplete.trees.region_splits import Options, Splitter
 from incomplete.trees.tallying import Tally, clear, count_values
 from incomplete.trees.training import as_cases
@@ -38,7 +37,7 @@ def node(seed, n_rows, n_values):
     rows = np.flatnonzero((rng.random(n_rows) < 0.8) | (np.arange(n_rows) < 2))
     cases = as_cases(rows, rng.integers(3, size=len(rows)), np.ones(len(rows)))
     splitter = Splitter(table, Options("cut", 2.0, 5, None), n_labels=3)
-    return table.codes[:, rows], cases, splitter, splitter.lines(cases, 3)
+    return table.codes[:, rows], cases, splitter, *splitter.scan(cases, 3)[:2]
 
 
 @pytest.mark.parametrize("n_levels", [1, 58, 59, 60, 4090, 4091, 4092])
@@ -60,8 +59,7 @@ def test_a_tally_of_few_cases_or_many(n_levels, n_cases):
 
 @given(seeds, st.integers(3, 60), st.integers(2, 30))
 def test_best_cuts_match_trying_every_cut(seed, n_rows, n_values):
-    codes, cases, splitter, lines = node(seed, n_rows, n_values)
-    gains = best_cuts(lines, splitter.search(0), np.empty(2, np.int64))
+    codes, cases, _, _, gains = node(seed, n_rows, n_values)
     for column, gain in zip(codes, gains, strict=True):
         tried = [0.0]
         for cut in set(column):
@@ -74,7 +72,7 @@ def test_best_cuts_match_trying_every_cut(seed, n_rows, n_values):
 
 @given(seeds, st.sampled_from([3, 40, 300, 25_000]), st.sampled_from([2, 5, 32, 33, 50, 1000]))
 def test_every_grid_is_that_of_equal_depth(seed, n_rows, n_values):
-    codes, cases, splitter, lines = node(seed, n_rows, n_values)
+    codes, cases, splitter, lines, _ = node(seed, n_rows, n_values)
     buckets, firsts = bucket(np.arange(2), splitter.codes, cases, lines, splitter.room)
     condensed, known = buckets.condensed(0, 1), (codes >= 0).all(axis=0)
     assert (condensed is not buckets) == (n_rows == 25_000)
@@ -126,3 +124,13 @@ def test_rows_go_where_the_conditions_say(family, seed):
             share = tree.weights[child] / tree.weights[children].sum()
             chances[child] = chances[v] * np.where(n_passed > 1, share, passed)
     assert tree.route(table)[0] == pytest.approx(expected)
+
+
+def test_searching_in_short_calls_changes_nothing(monkeypatch):
+    X = mixed(np.random.default_rng(0), 600, "pqrs")
+    y = (X.number > X.grade.cat.codes - 1) ^ X.word.isin(["p", "r"])
+    whole = RegionTreeClassifier().fit(X, y).tree_
+    monkeypatch.setattr("incomplete.trees.region_splits.STEPS_AT_ONCE", 0)
+    monkeypatch.setattr("incomplete.regions.pixels.STEPS_AT_ONCE", 0)
+    assert whole.n_nodes > 3
+    assert RegionTreeClassifier().fit(X, y).tree_.to_text() == whole.to_text()

@@ -18,7 +18,7 @@ from incomplete.associations.itemsets.supports import TOLERANCE
 from incomplete.associations.itemsets.tree import HALT, Family, Job, Masks, Tree, levels_of, plant
 from incomplete.associations.itemsets.words import as_masks, as_words, every_piece, search_words
 from incomplete.associations.lattice import Level
-from incomplete.kernels import Codes, Floats, Ints, Ragged, kernel
+from incomplete.kernels import Codes, Floats, Ints, Ragged, as_int, kernel
 
 _SPARSE = 1 / 16  # the share of rows x items under which most words would be empty
 
@@ -79,7 +79,7 @@ def _search_sparse(rows: Ragged, holders: Ragged, job: Job, tree: Tree) -> None:
         if not tree.state[HALT]:
             own = holders.items[holders.offsets[item] : holders.offsets[item + 1]]
             family = Family(tree.items[item:n_items], item, 1)
-            search_words(as_words(rows, own, item, job), family, np.int64(1), job, tree)
+            search_words(as_words(rows, own, item, job), family, as_int(1), job, tree)
 
 
 def _holders(rows: Ragged, items: Items) -> Ragged:

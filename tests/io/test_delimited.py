@@ -125,6 +125,10 @@ def test_a_header_is_not_data(header):
         "a,b\nAnn,1\nBob,2\nNote: call back,3\n",
         "a,b\n1,1\n2,2\n3,\n",
         "a,b\n#1,1\n#2,2\n#3,\n",
+        "a,b\nNote: late,1\nfine,2\nNote: call back,\n",
+        "a,b,c\nSource: web,1,x\nSource: shop,2,y\nSource: post,3,\n",
+        "a,b\nIt came late,x\nAll was well,y\n\nNever again for me,\n",
+        "a,b\n* on the list,\nplain,y\n* on the list,\n",
     ],
 )
 def test_rows_of_data_are_not_taken_for_units_or_a_footer(text):

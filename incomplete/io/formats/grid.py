@@ -224,22 +224,36 @@ def _footer_start(columns: Sequence[Cells], rows: Ints) -> int:
     """How many of `rows` stand above the remarks that end the file, such as "Source: WHO".
 
     A row of data may have only its first cell too, so a footer must begin with a label, a mark,
-    or a sentence that is set apart or stands below numbers.
+    or a sentence that is set apart or stands below numbers; and be unlike the first cells above.
     """
     start = len(rows)
     for at in range(len(rows) - 1, max(len(rows) - 1 - _MOST_FOOTER_ROWS, 0), -1):
         first, *others = _row(columns, rows[at])
-        if _FOOTER_LABEL.match(fold(first)) and others[-1:] == [""]:
-            start = at
-        elif any(others) or not others:
+        style = _style(first)
+        if not others or others[-1] or (any(others) and style != "label"):
             break
-        elif _FOOTER_MARK.match(first):
-            start = at
-        elif len(re.findall(r"[^\W\d]+", first)) > 2:
+        if style == "sentence":
             is_apart = rows[at] > rows[at - 1] + 1
-            if is_apart or as_number(_row(columns[:1], rows[at - 1])[0]) is not None:
-                start = at
+            if not is_apart and as_number(_row(columns[:1], rows[at - 1])[0]) is None:
+                continue
+        if style and not _is_usual(first, columns, rows[:at]):
+            start = at
     return start
+
+
+def _style(text: str) -> str | None:
+    if _FOOTER_LABEL.match(fold(text)):
+        return "label"
+    if _FOOTER_MARK.match(text):
+        return "mark"
+    return "sentence" if len(re.findall(r"[^\W\d]+", text)) > 2 else None
+
+
+def _is_usual(first: str, columns: Sequence[Cells], above: Ints) -> bool:
+    """Whether a first cell stands above too, or a quarter of the full rows begin in its style."""
+    nearest = [_row(columns, row) for row in above[-2 * _MOST_FOOTER_ROWS :]]
+    styles = [_style(cells[0]) for cells in nearest if cells[0] and cells[-1]]
+    return first in (cells[0] for cells in nearest) or 4 * styles.count(_style(first)) > len(styles)
 
 
 def _is_total(columns: Sequence[Cells], rows: Ints) -> bool:

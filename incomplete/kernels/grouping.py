@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from incomplete.kernels.arrays import Codes, Ints
+from incomplete.kernels.arrays import Bools, Codes, Ints
 
 
-def group_rows(columns: Iterable[Codes], n_rows: int) -> tuple[Ints, Ints]:
+def group_rows(columns: Iterable[Codes | Bools], n_rows: int) -> tuple[Ints, Ints]:
     """Each row's group, and one row of each group. The columns hold no negative number.
 
     Rows equal in every column share a group, and groups are numbered in dictionary order.

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from incomplete.clustering.base import Clustering
 from incomplete.clustering.space import centroid, spread
-from incomplete.report.figures import label, new_figure, picture
+from incomplete.report.figures import GREY, label, new_figure, picture
 from incomplete.table import as_frame
 
 MOST_ROWS, MOST_COLUMNS, MOST_MARKED = 600, 40, 40
@@ -32,7 +32,7 @@ def draw_clusters(model: Clustering, X: Any) -> Figure:
 
     figure = new_figure(max(8, 2.5 + 0.3 * len(columns)), 7)
     before, after = figure.subplots(1, 2)
-    colours = colormaps["RdBu_r"].with_extremes(bad="#8a939c")
+    colours = colormaps["RdBu_r"].with_extremes(bad=GREY)
     extent = (-0.5, len(columns) - 0.5, len(labels), 0)
     for axes, order in ((before, rows), (after, np.argsort(labels, kind="stable")[rows])):
         cells = points[np.ix_(columns, order)].T

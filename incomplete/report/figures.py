@@ -19,10 +19,10 @@ P = ParamSpec("P")
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#999999")
-PALE = "#e6eaee"
+GREY, PALE = "#8a939c", "#e6eaee"
 
 _STYLE: Any = {
-    "axes.edgecolor": "#8a939c",
+    "axes.edgecolor": GREY,
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,

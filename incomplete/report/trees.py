@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
 from incomplete.errors import check_number, counted
-from incomplete.report.figures import COLOURS, PALE, label, new_figure, picture
+from incomplete.report.figures import COLOURS, GREY, PALE, label, new_figure, picture
 from incomplete.ruleset import InRegion
 from incomplete.table.attribute import show
 from incomplete.trees import Tree
@@ -21,7 +21,6 @@ from incomplete.trees.wording import condition_of, summaries, tested
 # In inches, as are the axes.
 ROW, SPACE, BAR = 0.3, 0.12, 0.5
 MOST_DEPTH = 20
-GREY = "#8a939c"
 
 
 @dataclass

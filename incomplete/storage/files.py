@@ -10,26 +10,18 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from incomplete import relations
 from incomplete.ensembles.templates import Templates
 from incomplete.errors import InputError, listing
 from incomplete.io.writing import write_text
 from incomplete.kernels import Ragged
+from incomplete.relations.names import RELATIONS
 from incomplete.ruleset.plain import CONDITIONS, Codec, dump, reading
 from incomplete.storage.layouts import LAYOUTS, check_state, checked_attribute
 from incomplete.table import Attribute
 from incomplete.trees import Tree
 from incomplete.trees.routing import Surrogates
 
-_RELATIONS = (
-    relations.Characteristic,
-    relations.FuzzyCloseness,
-    relations.FuzzySimilarity,
-    relations.Indiscernibility,
-    relations.LimitedTolerance,
-    relations.Similarity,
-    relations.Tolerance,
-)
+_RELATIONS = {type(make()) for make in RELATIONS.values()}
 _RECORDS = (*CONDITIONS, *_RELATIONS, Attribute, Ragged, Surrogates, Templates, Tree)
 _MODELS = {model.__name__: model for model in LAYOUTS}
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.kernels import Bools, Floats
+from incomplete.kernels import Floats
+from incomplete.kernels.grouping import group_rows
 from incomplete.kernels.normals import by_pattern, fit_normal
 from incomplete.table.table import Table
 
@@ -65,18 +66,10 @@ def little_test(table: Table) -> LittleTest | None:
     return LittleTest(statistic, freedom, float(chdtrc(freedom, statistic)), len(values))
 
 
-def distinct_rows(flags: Bools) -> tuple[Bools, np.ndarray]:
-    """The distinct rows of a matrix of flags, and which of them each row is."""
-    packed = np.ascontiguousarray(np.packbits(flags, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel() if packed.size else np.zeros(len(flags))
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    return flags[first], which
-
-
 def _sample(table: Table) -> Table:
     """The table, or as many of its rows as keep the number of patterns affordable."""
     most = _CELLS // table.n_attributes**2
-    if table.n_rows <= most or len(distinct_rows(table.known.T)[0]) <= most:
+    if table.n_rows <= most or len(group_rows(table.known, table.n_rows)[1]) <= most:
         return table
     return table.take(np.random.default_rng(0).choice(table.n_rows, most, replace=False))
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from incomplete.errors import counted
 from incomplete.kernels import Bools, Codes
+from incomplete.kernels.grouping import group_rows
 from incomplete.table.attribute import show
 from incomplete.table.encoding import encode, encode_column
-from incomplete.table.gaps import GAP_CODES
-from incomplete.table.little import MOST_COLUMNS, LittleTest, distinct_rows, little_test
+from incomplete.table.gaps import GAP_CODES, N_GAP_CODES
+from incomplete.table.little import MOST_COLUMNS, LittleTest, little_test
 from incomplete.table.table import Table
 from incomplete.table.target import as_series, is_quantity
 
@@ -208,8 +209,8 @@ def _by_column(table: Table) -> pd.DataFrame:
 
 
 def _by_pattern(table: Table) -> pd.DataFrame:
-    patterns, which = distinct_rows(table.missing.T)
-    sizes = np.bincount(which)
+    groups, examples = group_rows(table.missing, table.n_rows)
+    patterns, sizes = table.missing[:, examples].T, np.bincount(groups)
     order = np.lexsort((patterns.sum(axis=1), -sizes))
     names = np.fromiter(table.names, object)
     missing = [tuple(names[pattern]) for pattern in patterns[order]]
@@ -230,12 +231,12 @@ def _by_class(table: Table, classes: Codes, names: list[Any]) -> tuple[pd.DataFr
 
 
 def _inconsistent(table: Table, classes: Codes) -> Bools:
-    labelled = classes >= 0
+    """The rows that have a class, and a twin with another."""
+    rows = np.flatnonzero(classes >= 0)
+    groups, examples = group_rows(table.codes[:, rows] + N_GAP_CODES, len(rows))
+    mixed = groups[classes[rows] != classes[rows[examples[groups]]]]
     inconsistent = np.zeros(table.n_rows, np.bool_)
-    if labelled.any():
-        rows = pd.DataFrame(table.codes.T[labelled]).assign(label=classes[labelled])
-        twins = rows.groupby(list(range(table.n_attributes)), sort=False)["label"]
-        inconsistent[labelled] = twins.transform("nunique") > 1
+    inconsistent[rows] = np.isin(groups, mixed)
     return inconsistent
 
 

@@ -77,7 +77,7 @@ class Notation:
         return word.replace(self.prefix, "", 1).removesuffix(unit).rstrip()
 
     def spell(self, value: Any) -> str:
-        if not isinstance(value, Real):
+        if not isinstance(value, (float, Real)):  # the first is many times quicker to test
             return show(value)
         return self.prefix + show(value).replace(".", self.mark) + self.suffix
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
@@ -92,9 +92,11 @@ Change = tuple[int | None, str | None]
 """A cell's position, or None in a new column; and its text, or None for a gap."""
 
 
-def changes(edits: Sequence[Edit], row: int) -> list[Change]:
-    touching = (edit for edit in edits if edit.position is None or row in edit.values)
-    return [(edit.position, edit.texts.get(row)) for edit in touching]
+def changes(edits: Sequence[Edit], n_rows: int) -> Iterator[list[Change]]:
+    """Those of each row in turn."""
+    columns = [(edit.position, edit.texts) for edit in edits]
+    for row in range(n_rows):
+        yield [(at, texts.get(row)) for at, texts in columns if at is None or row in texts]
 
 
 @dataclass(kw_only=True, eq=False)

@@ -73,8 +73,9 @@ class ArffSheet(Sheet):
         for offset, insertion in sorted(self._declarations(edits), key=lambda pair: pair[0]):
             pieces += [text[done:offset], insertion]
             done = offset
-        for number, line in enumerate(_data_lines(text, self.start)):
-            if new := changes(edits, number):
+        lines = _data_lines(text, self.start)
+        for line, new in zip(lines, changes(edits, self.n_rows), strict=True):
+            if new:
                 written = line[0].rstrip("\r\n")
                 row = parse_row(written, len(self.columns))
                 pieces += [text[done : line.start()], _edited(row, new, len(self.columns))]

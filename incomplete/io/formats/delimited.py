@@ -49,10 +49,10 @@ class DelimitedSheet(Sheet):
         for record in takewhile(lambda each: each.line < self.start, heading):
             is_header = record.line == first
             pieces.append(self._edited(record, names) if is_header else self._padded(record, names))
-        rows = dict(zip(self.kept.tolist(), range(self.n_rows), strict=True))
+        rows, by_row = set(self.kept.tolist()), changes(edits, self.n_rows)
         for number, record in enumerate(self.body()):
             if number in rows:
-                pieces.append(self._edited(record, changes(edits, rows[number])))
+                pieces.append(self._edited(record, next(by_row)))
             else:
                 pieces.append(self._padded(record, names))
         return self.text.encode("".join(pieces))
@@ -74,7 +74,7 @@ class DelimitedSheet(Sheet):
                 width += 1
             else:
                 old = cells[position]
-                cells[position] = old[: len(old) - len(old.lstrip(" "))] + written
+                cells[position] = old.removesuffix(old.lstrip(" ")) + written
         return self.dialect.delimiter.join(cells) + record.written[len(line) :]
 
 
@@ -88,9 +88,9 @@ def _as_written(line: str, dialect: Dialect) -> list[str]:
 
 
 def _quoted(text: str, dialect: Dialect) -> str:
-    quote = dialect.quote or '"'
-    would_vanish = not text and dialect.delimiter == " "
-    if would_vanish or any(sign in text for sign in (dialect.delimiter, quote, "\r", "\n")):
+    delimiter, quote = dialect.delimiter, dialect.quote or '"'
+    would_vanish = not text and delimiter == " "
+    if would_vanish or delimiter in text or quote in text or "\r" in text or "\n" in text:
         return quote + text.replace(quote, 2 * quote) + quote
     return text
 

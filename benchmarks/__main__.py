@@ -1,8 +1,10 @@
 """Run the benchmarks: `python -m benchmarks [GROUP[:JOB] ...]`.
 
-A group is a module `bench_GROUP.py`, and a job is one of its functions `bench_JOB`.
+A group is a module `bench_GROUP.py`, and a job is one of its functions `bench_JOB`. Without any,
+all are run, and then the sweep.
 """
 
+import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -21,3 +23,5 @@ for choice in sys.argv[1:] or groups:
                 job()
             except Unavailable as reason:
                 report(f"{group}:{name.removeprefix('bench_')}", f"skipped: {reason}")
+if not sys.argv[1:]:  # in a new process, since it forks, and this one may hold Java's threads
+    subprocess.run([sys.executable, "-m", "benchmarks.sweep"], check=True)

@@ -26,6 +26,7 @@ from incomplete import (
     rules,
     trees,
 )
+from incomplete.io import write_back
 from incomplete.table.discretisation import Discretiser
 from incomplete.table.fuzzification import Fuzzifier
 
@@ -82,9 +83,34 @@ def stored(case):
     yield "explain"
 
 
+def rule_set(case):
+    found = rules.LEM2Classifier().fit(case.X[:300], case.y[:300]).rules_
+    yield "fit on 300 rows"
+    found = found.score(case.X, case.y)
+    yield "score"
+    found.matches(case.X)
+    yield "matches"
+    for export in (found.to_text, found.to_csv, found.to_json, found.to_latex, found.to_sql):
+        export()
+    yield "five exports"
+
+
 def reading(case):
     incomplete.read_table(case.path)
     yield ""
+
+
+def reading_blocks(case):
+    list(associations.read_blocks(case.path, 10_000)())
+    yield ""
+
+
+def writing(case):
+    data = incomplete.read_table(case.path)
+    filled = imputation.StatisticImputer().fit_transform(data.X)
+    yield "read and fill"
+    write_back(data, case.path.with_name("out.csv"), filled)
+    yield "write"
 
 
 def yardstick(X, y):
@@ -125,6 +151,7 @@ ESTIMATORS = [
 ]
 COMMANDS = [
     "profile FILE",
+    "compare FILE --folds 2 --treatment none,mean --learner c45 --jobs 1",
     "rules FILE --save MODEL",
     "predict MODEL FILE --out OUT",
     "tree FILE",
@@ -138,8 +165,11 @@ COMMANDS = [
 ]
 JOBS = {
     "read_table": reading,
+    "read_blocks": reading_blocks,
+    "write_back": writing,
     **{name: partial(function, call) for name, call in FUNCTIONS.items()},
     **{kind.__name__: partial(estimator, kind) for kind in (*ESTIMATORS, Discretiser, Fuzzifier)},
     "a saved RuleClassifier": stored,
+    "a rule set": rule_set,
     **{f"incomplete {words.split()[0]}": partial(command, words) for words in COMMANDS},
 }

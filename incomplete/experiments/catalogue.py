@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from math import inf
 from typing import Any, NamedTuple
 
 from sklearn.base import is_classifier, is_regressor
@@ -64,23 +65,34 @@ REGRESSORS: dict[str, Callable[[], Any]] = {
     "random-forest": RandomForestRegressor,
 }
 
-# The defaults, each with the most rows for which it is one.
-_ANY_SIZE = float("inf")
+
+class Size(NamedTuple):
+    rows: float = inf
+    cells: float = inf
+
+
+# The defaults, each with the largest table for which it is one.
 DEFAULT_TREATMENTS = {
-    "none": _ANY_SIZE,
-    "indiscernibility": _ANY_SIZE,
-    "tolerance": _ANY_SIZE,
-    "similarity": _ANY_SIZE,
-    "fuzzy-similarity": 2_000,
-    "drop-rows": _ANY_SIZE,
-    "constant": _ANY_SIZE,
-    "mean": _ANY_SIZE,
-    "indicator": _ANY_SIZE,
-    "knn": 100_000,
+    "none": Size(),
+    "indiscernibility": Size(),
+    "tolerance": Size(),
+    "similarity": Size(),
+    "fuzzy-similarity": Size(rows=2_000),
+    "drop-rows": Size(),
+    "constant": Size(),
+    "mean": Size(),
+    "indicator": Size(),
+    "knn": Size(rows=100_000),
+    "forest": Size(cells=150_000),
 }
-DEFAULT_CLASSIFIERS = {"rules": _ANY_SIZE, "c45": _ANY_SIZE, "lem2": 10_000}
-DEFAULT_REGRESSORS = {"ridge": _ANY_SIZE, "cart": _ANY_SIZE}
-DEFAULT_IMPUTERS = {"mean": _ANY_SIZE, "hot-deck": _ANY_SIZE, "knn": 100_000, "forest": 10_000}
+DEFAULT_CLASSIFIERS = {"rules": Size(), "c45": Size(), "lem2": Size(rows=10_000)}
+DEFAULT_REGRESSORS = {"ridge": Size(), "cart": Size()}
+DEFAULT_IMPUTERS = {
+    "mean": Size(),
+    "hot-deck": Size(),
+    "knn": Size(rows=100_000),
+    "forest": Size(rows=10_000),
+}
 
 
 class Methods(NamedTuple):
@@ -90,23 +102,23 @@ class Methods(NamedTuple):
     left_out: list[str]  # defaults that the table is too large for
 
 
-def imputers_alone(imputers: Any, n_rows: int) -> Methods:
+def imputers_alone(imputers: Any, size: Size) -> Methods:
     """The methods of a study without a target."""
     left_out: list[str] = []
-    chosen = _or_default(imputers, DEFAULT_IMPUTERS, n_rows, left_out)
+    chosen = _or_default(imputers, DEFAULT_IMPUTERS, size, left_out)
     treatments = {name: _treatment(each) for name, each in _named(chosen, "imputers").items()}
     if others := [name for name, treatment in treatments.items() if not treatment.fills]:
         raise InputError(f"Without a target only imputers can be compared, not {listing(others)}.")
     return Methods(treatments, {name: {NO_LEARNER: None} for name in treatments}, None, left_out)
 
 
-def methods(imputers: Any, classifiers: Any, n_rows: int, classifying: bool) -> Methods:
+def methods(imputers: Any, classifiers: Any, size: Size, classifying: bool) -> Methods:
     """Each treatment with each learner that can follow it, and the baseline."""
     left_out: list[str] = []
     usual = DEFAULT_CLASSIFIERS if classifying else DEFAULT_REGRESSORS
-    named = _named(_or_default(classifiers, usual, n_rows, left_out), "classifiers")
+    named = _named(_or_default(classifiers, usual, size, left_out), "classifiers")
     learners = {name: _learner(each, classifying) for name, each in named.items()}
-    named = _named(_or_default(imputers, DEFAULT_TREATMENTS, n_rows, left_out), "imputers")
+    named = _named(_or_default(imputers, DEFAULT_TREATMENTS, size, left_out), "imputers")
     treatments = {name: _treatment(each) for name, each in named.items()}
     pairs = {name: _followers(each, treatments, learners) for name, each in treatments.items()}
     for name, treatment in treatments.items():
@@ -175,11 +187,12 @@ def _need(treatment: Treatment) -> str:
     return "it needs one that accepts gaps (scikit-learn's tag allow_nan), such as c45"
 
 
-def _or_default(chosen: Any, defaults: dict[str, float], n_rows: int, left_out: list[str]) -> Any:
+def _or_default(chosen: Any, defaults: dict[str, Size], size: Size, left_out: list[str]) -> Any:
     if chosen is not None:
         return chosen
-    left_out += [name for name, most in defaults.items() if n_rows > most]
-    return [name for name, most in defaults.items() if n_rows <= most]
+    slow = [n for n, most in defaults.items() if size.rows > most.rows or size.cells > most.cells]
+    left_out += slow
+    return [name for name in defaults if name not in slow]
 
 
 def _named(chosen: Any, parameter: str) -> dict[str, Any]:

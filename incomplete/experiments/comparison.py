@@ -112,13 +112,15 @@ def compare(
             raise InputError("Learners and scores need a target.")
         if not any(each.rate for each in scenarios):
             raise InputError("Without a target, a rate above 0 is needed to have cells to restore.")
-        methods, metric = catalogue.imputers_alone(imputers, len(frame)), "recovery"
+        size = catalogue.Size(len(frame), frame.size)
+        methods, metric = catalogue.imputers_alone(imputers, size), "recovery"
     else:
         column = _apart_from(frame, y)
         warn_of_another_order(X, y)
         kept = np.flatnonzero(labelled_rows(column))
         target, classifying = _target(column.iloc[kept], catalogue.wants_classes(classifiers))
-        methods = catalogue.methods(imputers, classifiers, len(kept), classifying)
+        size = catalogue.Size(len(kept), len(kept) * frame.shape[1])
+        methods = catalogue.methods(imputers, classifiers, size, classifying)
         scoring = scoring or ("balanced_accuracy" if classifying else "r2")
         scorer, metric = as_scorer(scoring), _name_of(scoring)
     rows, codes = frame.iloc[kept], None if codes is None else codes[kept]

@@ -106,9 +106,9 @@ def caveats(study: Study, scores: pd.DataFrame, distribution: pd.DataFrame) -> l
     if study.n_unlabelled:
         found.append(f"Left out: {counted(study.n_unlabelled, 'row')} without a target.")
     if study.methods.left_out:
+        (n_rows, n_columns), slow = study.problem.X.shape, joined(study.methods.left_out)
         found.append(
-            f"At {len(study.problem.X):,} rows, {joined(study.methods.left_out)} would take long. "
-            "Name them to run them."
+            f"Left out as slow on {n_rows:,} rows x {n_columns:,} columns, unless named: {slow}."
         )
     return found
 

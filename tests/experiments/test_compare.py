@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from incomplete import DataWarning, Gap, InputError, datasets, experiments
 from incomplete.ensembles import MultipleImputationClassifier
 from incomplete.experiments import CLASSIFIERS, REGRESSORS, TREATMENTS, compare_tables
-from incomplete.experiments.catalogue import methods
+from incomplete.experiments.catalogue import Size, methods
 from incomplete.experiments.verdict import recommend
 from incomplete.imputation import StatisticImputer
 from incomplete.relations import Tolerance
@@ -68,10 +68,11 @@ def test_the_default_study_on_vote():
 
 
 def test_slow_defaults_are_left_out_of_a_large_table_unless_named():
-    large = methods(None, None, 50_000, True)
-    assert "lem2" in large.left_out
+    large = methods(None, None, Size(50_000, 100_000), True)
+    assert large.left_out == ["lem2", "fuzzy-similarity"]
+    assert methods(None, None, Size(1_000, 500_000), True).left_out == ["forest"]
     assert not any("lem2" in learners for learners in large.learners.values())
-    assert "lem2" in methods(None, ["lem2"], 50_000, True).learners["tolerance"]
+    assert "lem2" in methods(None, ["lem2"], Size(50_000), True).learners["tolerance"]
 
 
 def test_every_named_treatment_and_learner_runs():
@@ -245,7 +246,7 @@ def test_a_detectably_better_treatment_is_taken_though_it_is_less_simple():
     ],
 )
 def test_a_tie_with_signs_of_being_worse_is_not_recommended(standings, high, expected):
-    study = SimpleNamespace(methods=methods(["knn", "mean", "none"], ["c45"], 100, True))
+    study = SimpleNamespace(methods=methods(["knn", "mean", "none"], ["c45"], Size(), True))
     summary = pd.DataFrame({"treatment": ["knn", "mean", "none"], "score": [0.9, 0.8, 0.7]}).assign(
         classifier="c45", standing=["best", *standings], difference_high=[0, 0.01, high]
     )
@@ -253,7 +254,7 @@ def test_a_tie_with_signs_of_being_worse_is_not_recommended(standings, high, exp
 
 
 def test_the_simplest_treatment_is_taken_with_its_own_best_learner():
-    study = SimpleNamespace(methods=methods(["knn", "none"], ["c45", "rules"], 100, True))
+    study = SimpleNamespace(methods=methods(["knn", "none"], ["c45", "rules"], Size(), True))
     summary = pd.DataFrame(
         {"treatment": ["knn", "none", "none"], "classifier": ["c45", "rules", "c45"]}
     ).assign(score=[0.9, 0.89, 0.7], standing=["best", "tie", "tie"], difference_high=[0, 0.1, 0.1])

@@ -20,6 +20,8 @@ LANES = 16  # the loops over features are quickest for a multiple of this many
 SAMPLE_SIZE = 256  # a test is chosen on this many of a node's rows
 SMALLEST_SPLIT = 5
 LARGE_LEAF = 40
+IN_FULL, CUT_SHORT = range(2)  # the two depths at which a tree is read
+NO_LIMIT = 2**31 - 1
 
 
 class Examples(NamedTuple):
@@ -52,8 +54,7 @@ def predict(examples: Examples, queries: Codes, n_outputs: int, seeds: range) ->
     """
     n_features = len(examples.nominal)
     chance = 1.0 if n_outputs == 1 else max(1 / 3, 5 / n_features)
-    features, queries = _padded(examples.features), _padded(queries)
-    nominal = _padded(examples.nominal)
+    features, nominal, queries = map(_padded, (examples.features, examples.nominal, queries))
     examples = examples._replace(features=features, nominal=nominal)
     factors, limits = np.zeros((2, len(nominal)), np.int32)
     floats = np.zeros((2 + n_outputs, len(nominal)), np.float32)
@@ -103,17 +104,19 @@ def _grow(
             seed = _next(seed)
             _propose(features, nominal, rows, start, sample, seed, chance, node)
             feature = _choose(features, outputs, amounts, rows, start, sample, node)
-            if feature >= 0 or _are_alike(features, rows, start, sample):
+            if feature >= 0:
+                break
+            if sample < stop:  # the rows that differ may be too few to be in the sample
+                sample = stop
+                _add_up(outputs, amounts, rows, start, stop, sums)
+            if _are_alike(features, rows, start, stop):
                 break
         is_leaf = feature < 0
-        if is_leaf and sample < stop:
-            _add_up(outputs, amounts, rows, start, stop, sums)
-        ends_large = parent_size >= LARGE_LEAF and (is_leaf or size < LARGE_LEAF)
-        for depth in range(0 if is_leaf else 1, 2 if ends_large else 1):
-            for i in range(begin, end):
-                for output in range(len(sums)):
-                    totals[depth, asking[i], output] += sums[output] / size
-        if not is_leaf:
+        if parent_size >= LARGE_LEAF and (is_leaf or size < LARGE_LEAF):
+            _answer(sums, size, asking, begin, end, totals[CUT_SHORT])
+        if is_leaf:
+            _answer(sums, size, asking, begin, end, totals[IN_FULL])
+        else:
             test = feature, node.factors[feature], node.limits[feature]
             middle = _partition(features, test, rows, start, stop)
             divide = _partition(queries, test, asking, begin, end)
@@ -121,6 +124,15 @@ def _grow(
             height += divide > begin
             _put(stack, height, (middle, stop, divide, end, size, _next(seed - 2)))
             height += divide < end
+
+
+@kernel
+def _answer(
+    sums: Floats, size: int, asking: Positions, begin: int, end: int, totals: Floats
+) -> None:
+    for i in range(begin, end):
+        for output in range(len(sums)):
+            totals[asking[i], output] += sums[output] / size
 
 
 @kernel
@@ -167,8 +179,10 @@ def _propose(
         factors[f] = factor = np.int32((bits >> 32) * nominal[f] | 1)
         one, other = np.int32(one * factor), np.int32(other * factor)
         low, high = min(one, other), max(one, other)
-        limit = low + _below(as_int(high - low), bits >> 3) - ((low == high) & (bits >> 2))
-        limits[f] = limit if (f == 0) | ((bits >> 20 & 255) < 256 * chance) else 2**31 - 1
+        parts_from_lower = (low == high) & (bits >> 2)
+        limit = low + _below(as_int(high - low), bits >> 3) - parts_from_lower
+        is_tried = (f == 0) | ((bits >> 20 & 255) < 256 * chance)
+        limits[f] = limit if is_tried else NO_LIMIT
 
 
 @kernel
@@ -248,7 +262,7 @@ def _next(seed: int) -> int:
     bits = np.uint64(seed) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
+    return as_int(bits ^ (bits >> np.uint64(31)))
 
 
 @kernel

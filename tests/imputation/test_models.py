@@ -252,11 +252,12 @@ def test_trees_split_until_each_leaf_is_one_group_of_equal_rows(seed, nominal, n
 
 @pytest.mark.parametrize("n_features", [15, 16, 17, 55])
 @pytest.mark.parametrize("n_outputs", [1, 2])
-def test_trees_find_the_one_row_that_differs_in_the_last_feature(n_features, n_outputs):
-    features, odd = np.zeros((n_features, 200), int), np.arange(200) == 77
+@pytest.mark.parametrize("n_rows", [200, 3 * extra_trees.SAMPLE_SIZE])
+def test_trees_find_the_one_row_that_differs_in_the_last_feature(n_features, n_outputs, n_rows):
+    features, odd = np.zeros((n_features, n_rows), int), np.arange(n_rows) == n_rows - 1
     features[-1, odd] = -1
-    outputs, amounts = (0 * odd, odd) if n_outputs == 1 else (odd, np.ones(200))
-    answers = grow(features, [False] * n_features, outputs, amounts, features[:, 76:78], n_outputs)
+    outputs, amounts = (0 * odd, odd) if n_outputs == 1 else (odd, np.ones(n_rows))
+    answers = grow(features, [False] * n_features, outputs, amounts, features[:, -2:], n_outputs)
     assert answers[0, :, -1].tolist() == [0, 1]
 
 

@@ -73,13 +73,19 @@ def probe(counts: Floats, direction: Floats, family: int, point: Floats) -> Ints
 
 
 @kernel
+def _exceeds(gain: float, rival: float) -> bool:
+    """A region and the rest of the grid gain the same. Rounding must not choose between them."""
+    return gain > rival + _ROUNDING * abs(rival)
+
+
+@kernel
 def _offer(
     point: Floats, found: Ints, totals: Floats, search: Search, best: float, spans: Ints
 ) -> float:
     """Keep a region in `spans` if it gains more than `best`. Returns the better gain."""
     gain = split_gain(point, totals, search.by_variance)
     n_inside = total(point)
-    if gain <= best or min(n_inside, total(totals) - n_inside) < search.min_rows:
+    if not _exceeds(gain, best) or min(n_inside, total(totals) - n_inside) < search.min_rows:
         return best
     for column in range(len(found)):
         spans[column, 0], spans[column, 1] = found[column, 0], found[column, 1]
@@ -104,7 +110,8 @@ def branch_and_bound(counts: Floats, search: Search, best: float, spans: Ints) -
     while arcs:
         most_promising = 0
         for arc in range(len(arcs)):
-            most_promising = arc if arcs[arc][0] > arcs[most_promising][0] else most_promising
+            if _exceeds(arcs[arc][0], arcs[most_promising][0]):
+                most_promising = arc
         bound, a, z, b = arcs[most_promising]
         arcs[most_promising] = arcs[-1]
         arcs.pop()
@@ -150,7 +157,7 @@ def climb(counts: Floats, search: Search, best: float, spans: Ints, first: int, 
             n_inside, is_known = total(point), False
             for earlier in range(start - first):
                 is_known |= peaks[earlier, 0] == gain and peaks[earlier, 1] == n_inside
-            if is_known or gain <= reached * (1 + _ROUNDING):
+            if is_known or not _exceeds(gain, reached):
                 break
             reached = peaks[start - first, 0] = gain
             peaks[start - first, 1] = n_inside

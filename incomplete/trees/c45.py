@@ -9,7 +9,17 @@ from incomplete.errors import check_choice, check_number
 from incomplete.kernels import Codes, Floats, Ints
 from incomplete.table import Table, Target
 from incomplete.trees.base import TreeClassifier
-from incomplete.trees.growing import DONE, DOWN, MORE_CASES, MORE_NODES, NEW_TEST, UNDECIDED, walk
+from incomplete.trees.growing import (
+    AT,
+    DONE,
+    DOWN,
+    MORE_CASES,
+    MORE_NODES,
+    N_NODES,
+    NEW_TEST,
+    UNDECIDED,
+    walk,
+)
 from incomplete.trees.routing import LEAF, Surrogates
 from incomplete.trees.surrogates import MOST_SURROGATES, SurrogateFinder
 from incomplete.trees.tallying import Tally
@@ -185,9 +195,8 @@ def _grow(
     place, most_branches = np.array([0, DOWN, 1], np.int64), training.most_branches
     while (reason := walk(training, sapling, settings, tally, most_branches, place)) != DONE:
         if reason == MORE_NODES:
-            check_memory(
-                2 * max(sapling.nodes.nbytes, sapling.counts.nbytes), f"{place[2]:,} nodes"
-            )
+            n_bytes = 2 * max(sapling.nodes.nbytes, sapling.counts.nbytes)
+            check_memory(n_bytes, f"{place[N_NODES]:,} nodes")
             by_node = ("nodes", "counts", "settled", "surrogates")
             sapling = sapling._replace(
                 **{name: _doubled(getattr(sapling, name)) for name in by_node}
@@ -195,7 +204,7 @@ def _grow(
         elif reason == MORE_CASES:
             sapling = sapling._replace(cases=_doubled(sapling.cases))
         elif reason == NEW_TEST and finder:
-            sapling = finder.add(sapling, place[0])
+            sapling = finder.add(sapling, place[AT])
     return sapling, finder
 
 
@@ -208,12 +217,12 @@ def _doubled(array: NDArray[Any]) -> NDArray[Any]:
 def _breadth_first(sapling: Sapling) -> tuple[Ints, Ints]:
     """The nodes that hang from the root, and the position of each one's parent among them."""
     nodes, parents = [0], [-1]
-    links = sapling.nodes[["test", "first_child", "n_children"]]
+    fields = ("test", "first_child", "n_children")
+    tests, firsts, sizes = (sapling.nodes[name].tolist() for name in fields)
     for position, node in enumerate(nodes):
-        test, first, n_children = links[node].item()
-        if test != LEAF:
-            nodes.extend(range(first, first + n_children))
-            parents.extend([position] * n_children)
+        if tests[node] != LEAF:
+            nodes.extend(range(firsts[node], firsts[node] + sizes[node]))
+            parents.extend([position] * sizes[node])
     return np.array(nodes), np.array(parents)
 
 

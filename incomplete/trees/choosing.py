@@ -11,7 +11,7 @@ from incomplete.kernels import Codes, Floats, kernel
 from incomplete.kernels.weights import total, x_log_x
 from incomplete.table.gaps import N_GAP_CODES
 from incomplete.trees.routing import LEAF, NO_CUT
-from incomplete.trees.tallying import INAPPLICABLE, Tally, add_slots, clear, count_values
+from incomplete.trees.tallying import INAPPLICABLE, Tally, add_slots, clear, count_values, may_gain
 from incomplete.trees.training import SLACK, Records, Sapling, Settings, Training
 
 INVALID = -1.0  # in place of a gain
@@ -48,10 +48,8 @@ def choose_test(
             gain, spread = _score_categories(weights, slots, known, min_weight)
             is_spent = gain == INVALID
         elif not is_spent:
-            levels, resolution = (
-                numbers[column["first_number"] :][: n_levels[a]],
-                column["resolution"],
-            )
+            levels = numbers[column["first_number"] :][: n_levels[a]]
+            resolution = column["resolution"]
             gain, spread, cuts[a] = _score_cuts(
                 weights, slots, known, low, levels, resolution, weight, min_weight, n_declared
             )
@@ -148,12 +146,7 @@ def _score_cuts(
         if low_weight <= least - SLACK or levels[below] + resolution >= levels[above]:
             continue
         n_cuts += 1
-        # No gain exceeds Pearson's chi-square, which takes no logarithms and rules out most cuts.
-        squares = 0.0
-        for k in range(len(known)):
-            if known[k] > 0:
-                squares += (low[k] * known_weight - known[k] * low_weight) ** 2 / known[k]
-        if squares <= best_gain * low_weight * high_weight:
+        if not may_gain(low, known, low_weight, known_weight, best_gain):
             continue
         gain = before - _x_log_x(low_weight) - _x_log_x(high_weight)
         for k in range(len(known)):

@@ -4,11 +4,9 @@ The children are visited in a circle that ends at the heaviest. That one works o
 cases where they lie, so that copies are made for light branches only, however deep the tree.
 """
 
-from typing import Any
-
 import numpy as np
 
-from incomplete.kernels import kernel
+from incomplete.kernels import as_int, kernel
 from incomplete.kernels.weights import largest, total
 from incomplete.table.gaps import NOT_APPLICABLE
 from incomplete.trees.routing import UNKNOWN, outcome, surrogate_branch
@@ -35,7 +33,7 @@ def divide(training: Training, sapling: Sapling, v: int, trial: np.bool_) -> Non
         spare[i], taken[i] = own[i], outcome(column[np.uint64(own[i]["row"])], cut, n_tested)
     for i in range(len(own) if undivided else 0):
         if taken[i] == UNKNOWN:
-            row: Any = np.int64(own[i]["row"])
+            row = as_int(own[i]["row"])
             taken[i] = surrogate_branch(codes, n_levels, surrogates, branches, v, row)
     for i in range(len(own)):
         places[taken[i]] += 1

@@ -12,6 +12,7 @@ from incomplete.trees.tallying import Tally
 from incomplete.trees.training import SLACK, Records, Sapling, Settings, Training
 
 UNDECIDED = -2  # in place of a test
+AT, WAY, N_NODES = range(3)  # a walk's place: its node, its direction and the nodes in use
 DOWN, UP = range(2)
 DONE, PAUSED, MORE_NODES, MORE_CASES, NEW_TEST = range(5)
 
@@ -25,56 +26,60 @@ def walk(
     most_branches: int,
     place: Ints,
 ) -> int:
-    """Walk on from `place`, which holds a node, a direction and the number of nodes in use.
+    """Walk on from `place`, and keep it up to date.
 
     Numba compiles a callee again at each level above it, so the large steps are called from here.
     Returns why it stopped: the tree is DONE, Ctrl-C gets its turn, an array is full, or the node
     has a NEW_TEST that needs surrogates.
     """
-    nodes, cases = sapling.nodes, sapling.cases
-    steps = 0
+    nodes, cases, steps = sapling.nodes, sapling.cases, 0
     while steps < STEPS_AT_ONCE:
-        v = place[0]
-        node = nodes[v]
+        v, node = place[AT], nodes[place[AT]]
         steps += (16 + node["stop"] - node["start"]) * len(training.codes)
         if node["top"] + len(sapling.divided) > len(cases):
             return MORE_CASES
-        if place[1] == DOWN:
+        if place[WAY] == DOWN:
             _weigh(sapling, v)
             if node["test"] == UNDECIDED:
-                if place[2] + most_branches > len(nodes):
+                if place[N_NODES] + most_branches > len(nodes):
                     return MORE_NODES
                 node["test"], node["cut"] = LEAF, NO_CUT
                 if _may_split(sapling, settings, v):
                     node["test"], node["cut"] = choose_test(training, sapling, settings, tally, v)
-                place[2] += _sprout(training, nodes, v, place[2])
+                place[N_NODES] += _sprout(training, nodes, v, place[N_NODES])
                 if settings.surrogates and node["test"] != LEAF:
                     return NEW_TEST
             if node["test"] != LEAF:
                 divide(training, sapling, v, np.bool_(False))
-                place[0] = next_child(nodes, cases, node["last_child"])
+                place[AT] = next_child(nodes, cases, node["last_child"])
                 continue
         elif not node["grown"] and _collapses(sapling, v):
             node["test"] = LEAF
         elif settings.prune:
-            steps += (node["stop"] - node["start"]) * (place[2] - node["first_child"])  # at worst
+            steps += (node["stop"] - node["start"]) * (place[N_NODES] - node["first_child"])
             as_branch = try_raising(training, sapling, settings, v)
             if as_branch == NO_ROOM:
                 return MORE_CASES
             if prune(sapling, settings, v, as_branch):
-                node["grown"], place[1] = True, DOWN
+                node["grown"], place[WAY] = True, DOWN
                 continue
         if node["test"] == LEAF and not node["grown"]:
-            place[2] = node["first_child"]  # every later node was below this one
+            place[N_NODES] = node["first_child"]  # every later node was below this one
         _close(sapling, settings, v)
         if v == 0:
             return DONE
-        if v == nodes[node["parent"]]["last_child"]:
-            take_back(training, nodes, cases, node["parent"])
-            place[0], place[1] = node["parent"], UP
-        else:
-            place[0], place[1] = next_child(nodes, cases, v), DOWN
+        place[AT], place[WAY] = _leave(training, nodes, cases, v)
     return PAUSED
+
+
+@kernel
+def _leave(training: Training, nodes: Records, cases: Records, v: int) -> tuple[int, int]:
+    """Go on to node v's next sibling, or back up to its parent."""
+    parent: int = nodes[v]["parent"]
+    if v != nodes[parent]["last_child"]:
+        return next_child(nodes, cases, v), DOWN
+    take_back(training, nodes, cases, parent)
+    return parent, UP
 
 
 @kernel

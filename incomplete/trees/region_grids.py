@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.kernels import Codes, Floats, Ints, as_int, kernel
 from incomplete.regions.pixels import GAP, Buckets, Bytes
 from incomplete.trees.region_lines import Lines
 from incomplete.trees.training import Records
@@ -53,6 +53,7 @@ def _fill_buckets(
     for c in range(len(columns)):
         first, stop = offsets[columns[c]], offsets[columns[c] + 1]
         _cut_grids(counts[first:stop], maps[c], firsts[c])
+        _merge_grids(stop - first, maps[c], firsts[c])
         for each in range(maps[c, FINE, GAP]):
             for place in range(first + firsts[c, FINE, each], first + firsts[c, FINE, each + 1]):
                 by_code[levels[place]] = each
@@ -72,21 +73,37 @@ def _cut_grids(counts: Floats, maps: Bytes, firsts: Ints) -> None:
     for grid in range(FINE):
         n_bins, last = min(BINS[grid], len(counts)), 0
         for quantile in range(1, n_bins):
-            low, high = (1, len(counts) - 1) if n_bins < len(counts) else (quantile, quantile)
-            while low < high:
-                if middles[(low + high) // 2] < quantile * weight / n_bins:
-                    low = (low + high) // 2 + 1
-                else:
-                    high = (low + high) // 2
-            last += low > firsts[grid, last]
-            firsts[grid, last] = low
+            start = quantile  # few values have a bucket each
+            if n_bins < len(counts):
+                start = _first_reaching(middles, quantile * weight / n_bins)
+            last += start > firsts[grid, last]
+            firsts[grid, last] = start
         firsts[grid, last + 1], maps[grid, GAP] = len(counts), last + 1
-    each = 0
-    while firsts[FINE, each] < len(counts):  # merge the grids' cuts
-        firsts[FINE, each + 1], maps[FINE, each] = len(counts), each
+
+
+@kernel
+def _first_reaching(middles: Floats, weight: float) -> int:
+    """The first place after 0 whose middle is not below the weight, or else the last place."""
+    low, high = 1, len(middles) - 1
+    while low < high:
+        between = (low + high) // 2
+        if middles[between] < weight * (1 - 1e-12):  # sums of divided rows are not exact
+            low = between + 1
+        else:
+            high = between
+    return low
+
+
+@kernel
+def _merge_grids(n_places: int, maps: Bytes, firsts: Ints) -> None:
+    """Start a fine bucket wherever any grid starts one, and map it to its bucket in each grid."""
+    fine = 0
+    while firsts[FINE, fine] < n_places:
+        firsts[FINE, fine + 1], maps[FINE, fine] = n_places, fine
         for grid in range(FINE):
-            own = np.int64(maps[grid, max(each - 1, 0)])
-            maps[grid, each] = own = own + (firsts[grid, own + 1] == firsts[FINE, each])
-            firsts[FINE, each + 1] = min(firsts[FINE, each + 1], firsts[grid, own + 1])
-        each += 1
-    maps[FINE, GAP] = each
+            own = as_int(maps[grid, max(fine - 1, 0)])
+            own += firsts[grid, own + 1] == firsts[FINE, fine]
+            maps[grid, fine] = own
+            firsts[FINE, fine + 1] = min(firsts[FINE, fine + 1], firsts[grid, own + 1])
+        fine += 1
+    maps[FINE, GAP] = fine

@@ -14,7 +14,7 @@ from incomplete.regions.splitting import Search, split_gain
 from incomplete.ruleset import Between, Condition, IsGap, OneOf
 from incomplete.table import Attribute
 from incomplete.table.gaps import N_GAP_CODES
-from incomplete.trees.tallying import INAPPLICABLE, Tally, clear, count_values
+from incomplete.trees.tallying import INAPPLICABLE, Tally, clear, count_values, may_gain
 from incomplete.trees.training import Records
 
 
@@ -81,17 +81,13 @@ def best_cuts(lines: Lines, search: Search, starts: Ints) -> Floats:
                 totals[k] += counts[place, k]
         n_rows, starts[a] = total(totals), 0
         for place in range(offsets[a] + 1, offsets[a + 1]):
-            n_below = squares = 0.0
+            n_below = 0.0
             for k in range(len(totals)):
                 below[k] += counts[place - 1, k]
                 n_below += below[k]
             if not search.min_rows <= n_below <= n_rows - search.min_rows:
                 continue
-            # No gain exceeds Pearson's chi-square, which takes no logarithms.
-            for k in range(len(totals)):
-                if totals[k] > 0:
-                    squares += (below[k] * n_rows - totals[k] * n_below) ** 2 / totals[k]
-            if squares > gains[a] * n_below * (n_rows - n_below):
+            if may_gain(below, totals, n_below, n_rows, gains[a]):
                 gain = split_gain(below, totals, search.by_variance)
                 if gain > gains[a] * (1 + 1e-9):
                     gains[a], starts[a] = gain, place - offsets[a]

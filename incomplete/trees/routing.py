@@ -1,10 +1,10 @@
 """Which branch a row takes, and what becomes of a row whose tested value is missing."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.kernels import Bools, Codes, Floats, Ints, kernel
+from incomplete.kernels import Bools, Codes, Floats, Ints, as_int, kernel
 from incomplete.table import Attribute
 from incomplete.table.gaps import GAP_CODES, MISSING, N_GAP_CODES, NOT_APPLICABLE
 
@@ -157,12 +157,13 @@ def charted_branches(charts: Charts, codes: Codes, rows: Codes) -> Ints:
     sides, edges, steps, branches = charts
     taken = np.empty(len(rows), np.int64)
     for i in range(len(rows)):
-        taken[i] = branches[_place(sides, edges, steps, np.int64(0), codes, np.int64(rows[i]))]
+        taken[i] = branches[_place(sides, edges, steps, as_int(0), codes, as_int(rows[i]))]
     return taken
 
 
 @kernel
-def _place(sides: Ints, edges: Ints, steps: Ints, chart: Any, codes: Codes, row: Any) -> int:
+def _place(sides: Ints, edges: Ints, steps: Ints, chart: int, codes: Codes, row: int) -> int:
+    """A row's position in the charts' `branches`, by a binary search on each side."""
     place = 0
     for side in range(2):
         code, step = codes[sides[chart, side, 0], row], sides[chart, side, 1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.kernels import Codes, Floats, Ints, as_int, kernel
 from incomplete.kernels.weights import largest
 from incomplete.table.gaps import N_GAP_CODES
 from incomplete.trees.choosing import threshold
@@ -109,10 +109,9 @@ def _mimic(
 def _mimic_by_cut(
     weights: Floats, slots: Codes, levels: Floats, resolution: float, leads: Ints
 ) -> tuple[float, int]:
-    low, high = np.empty(weights.shape[1]), np.empty(weights.shape[1])
-    add_slots(weights, slots[:0], low)
+    low, high = np.zeros(weights.shape[1]), np.empty(weights.shape[1])
     add_slots(weights, slots, high)
-    most, cut = _lead(high, leads, np.int64(0)), len(levels)
+    most, cut = _lead(high, leads, as_int(0)), len(levels)
     for i in range(len(slots) - 1):
         for k in range(len(low)):
             low[k] += weights[slots[i], k]
@@ -120,13 +119,13 @@ def _mimic_by_cut(
         below, above = slots[i] - N_GAP_CODES, slots[i + 1] - N_GAP_CODES
         agreeing = low[largest(low[:-1])] + high[largest(high[:-1])]
         if agreeing > most + SLACK and levels[below] + resolution < levels[above]:
-            most = _lead(low, leads, np.int64(0)) + _lead(high, leads, np.int64(1))
+            most = _lead(low, leads, as_int(0)) + _lead(high, leads, as_int(1))
             cut = threshold(levels, below, above)
     return most, cut
 
 
 @kernel
-def _lead(weights: Floats, leads: Ints, position: int | np.int64) -> float:
+def _lead(weights: Floats, leads: Ints, position: int) -> float:
     """Lead one outcome to its heaviest label, and return the weight that this gets right."""
     label = largest(weights[:-1])
     leads[position] = label if weights[label] > SLACK else UNKNOWN

@@ -68,6 +68,19 @@ def count_values(column: Codes, n_levels: int, cases: Records, tally: Tally) -> 
 
 
 @kernel
+def may_gain(low: Floats, totals: Floats, low_weight: float, weight: float, gain: float) -> bool:
+    """Whether a cut with the class weights `low` on one side could gain more than `gain` nats.
+
+    No gain exceeds Pearson's chi-square, which takes no logarithms and rules out most cuts.
+    """
+    squares = 0.0
+    for k in range(len(totals)):
+        if totals[k] > 0:
+            squares += (low[k] * weight - totals[k] * low_weight) ** 2 / totals[k]
+    return squares > gain * low_weight * (weight - low_weight)
+
+
+@kernel
 def add_slots(weights: Floats, slots: Codes, sums: Floats) -> None:
     for k in range(len(sums)):
         weight = 0.0

@@ -14,14 +14,7 @@ from incomplete.ruleset import Condition, RuleSet
 from incomplete.table import Attribute, Table
 from incomplete.trees import wording
 from incomplete.trees.charting import can_chart, chart
-from incomplete.trees.routing import (
-    LEAF,
-    NO_CUT,
-    Paths,
-    Surrogates,
-    descend,
-    training_codes,
-)
+from incomplete.trees.routing import LEAF, NO_CUT, Paths, Surrogates, descend, training_codes
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -102,13 +95,16 @@ class Tree:
         values = np.zeros((table.n_rows, self.values.shape[1]))
         ends = np.zeros(table.n_rows, np.int64)
         tested, listed, paths = self._paths
-        names = dict.fromkeys(name for each in listed for name in each[0].columns)
-        charts = chart(listed, table, {name: len(tested) + i for i, name in enumerate(names)})
-        columns = [(*table.column(trained.name), trained) for trained in tested]
-        codes = np.empty((len(tested) + len(names), table.n_rows), np.int32)
-        for position, (attribute, own, trained) in enumerate(columns):
+        # Cuts read a column in the training codes, and charts read it in the table's own.
+        charted = dict.fromkeys(name for each in listed for name in each[0].columns)
+        positions = {name: position for position, name in enumerate(charted, len(tested))}
+        codes = np.empty((len(tested) + len(positions), table.n_rows), np.int32)
+        for position, trained in enumerate(tested):
+            attribute, own = table.column(trained.name)
             codes[position] = training_codes(own, attribute, trained)
-        codes[len(tested) :] = table.codes[[table.position(name) for name in names]]
+        for name, position in positions.items():
+            codes[position] = table.column(name)[1]
+        charts = chart(listed, table, positions)
         row = 0
         while row < table.n_rows:
             row = descend(paths, charts, codes, row, values, ends)

@@ -115,6 +115,19 @@ def test_dates_and_ordered_categories():
         )
 
 
+@pytest.mark.parametrize(
+    ("estimator", "highest"), [(RegionTreeClassifier, 0), (RegionTreeRegressor, 2)]
+)
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_the_rows_does_not_turn_a_region_inside_out(estimator, highest, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(600, 3)))
+    y = (X[0] * X[1] + X[1] + X[2]).round().clip(-1, highest)
+    X = X.mask(rng.random(X.shape) < 0.2)
+    forwards, backwards = (estimator().fit(X[::step], y[::step]).tree_ for step in (1, -1))
+    assert forwards.conditions == backwards.conditions
+
+
 def test_three_classes():
     y = painted("rectangle") + 2 * (LATTICE.a == 0)
     model = RegionTreeClassifier(max_pairs=None).fit(LATTICE, y)

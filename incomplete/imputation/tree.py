@@ -100,10 +100,12 @@ class TreeImputer(Imputer):
 
     def _estimate(self, cells: Floats) -> Floats:
         cells, trees = cells.copy(), self._trees(cells)
+        labels = {a: _label_cells(tree, self.attributes_[a]) for a, tree in trees.items()}
         rows = np.flatnonzero(np.isnan(cells).any(axis=0))
         while len(rows):
             table, goes_on = self._as_table(cells[:, rows]), np.zeros(len(rows), np.bool_)
-            outcomes = {a: self._classify(a, tree, table) for a, tree in trees.items()}
+            open_columns = [a for a in trees if table.missing[a].any()]
+            outcomes = {a: self._classify(a, trees[a], labels[a], table) for a in open_columns}
             for asked, _, at_leaf in outcomes.values():
                 goes_on[asked[at_leaf]] = True
             for a, (asked, values, at_leaf) in outcomes.items():
@@ -112,24 +114,29 @@ class TreeImputer(Imputer):
             rows = rows[goes_on]
         return np.where(np.isnan(cells), self.centres_[:, None], cells)
 
-    def _classify(self, a: int, tree: Tree, table: Table) -> tuple[Ints, Floats, Bools]:
+    def _classify(
+        self, a: int, tree: Tree, labels: Floats, table: Table
+    ) -> tuple[Ints, Floats, Bools]:
         """The rows that lack attribute a, their outcomes, and whether each ended at one node."""
-        attribute, asked = self.attributes_[a], np.flatnonzero(table.missing[a])
-        if len(asked) == 0:
-            return asked, np.empty(0), np.empty(0, np.bool_)
+        asked = np.flatnonzero(table.missing[a])
         shares, ends = tree.route(table.select(self.predictors_[a].tolist()).take(asked))
-        if attribute.is_numeric:
-            means = encode(pd.DataFrame(tree.labels)).numbers[0]
-            values = (shares @ means).clip(means.min(), means.max())
+        if self.attributes_[a].is_numeric:
+            values = (shares @ labels).clip(labels.min(), labels.max())
         else:
-            codes = np.array([attribute.find(label) for label in tree.labels], np.float64)
-            values = codes[shares.round(9).argmax(axis=1)]
+            values = labels[shares.round(9).argmax(axis=1)]
         return asked, values, ends >= 0
 
     def _as_table(self, cells: Floats) -> Table:
         """The cells in the training table's codes, as the trees read them."""
         codes = np.array([_codes(*pair) for pair in zip(cells, self.attributes_, strict=True)])
         return Table(self.attributes_, codes, pd.RangeIndex(cells.shape[1]))
+
+
+def _label_cells(tree: Tree, attribute: Attribute) -> Floats:
+    """The tree's labels, which are the user's values, as cells."""
+    if attribute.is_numeric:
+        return np.asarray(encode(pd.DataFrame(tree.labels)).numbers[0])
+    return np.array([attribute.find(label) for label in tree.labels], np.float64)
 
 
 def _codes(column: Floats, attribute: Attribute) -> Codes:

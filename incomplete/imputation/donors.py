@@ -6,19 +6,13 @@ import numpy as np
 
 from incomplete.errors import check_number
 from incomplete.imputation.chance import Dice, RandomImputer, draw_seed
-from incomplete.imputation.engine import (
-    ABSENT,
-    FARTHEST,
-    Imputer,
-    known,
-    mean_and_spread,
-    writable,
-)
-from incomplete.imputation.search import DonorTree, Metric, build_tree, find_donors
+from incomplete.imputation.engine import ABSENT, FARTHEST, Imputer, known, mean_and_spread
+from incomplete.imputation.search import Cells, DonorSearch
 from incomplete.kernels import Floats, Ints
 from incomplete.kernels.threads import in_threads
+from incomplete.relations.boxes import arrange
 
-CELLS_A_CALL = 200_000_000  # compared in a tenth of a second, so that Ctrl-C is not kept waiting
+CELLS_A_CALL = 500_000_000  # compared in about 0.1 s at worst, so that Ctrl-C is not kept waiting
 DONORS_A_CALL = 2_000_000
 
 
@@ -34,7 +28,7 @@ class DonorImputer(Imputer):
             self._scale(a) if is_ordered else (0, 1) for a, is_ordered in enumerate(self._ordered)
         ]
         self.means_, self.units_ = np.array(scales, np.float64).T
-        self.tree_ = build_tree(self._points(cells), self._ordered)
+        self.search_ = DonorSearch(self._placed(cells), self._squared)
 
     def _scale(self, a: int) -> tuple[float, float]:
         """Two random values of a standardised attribute are 1 apart, on average, when squared."""
@@ -44,10 +38,11 @@ class DonorImputer(Imputer):
         mean, spread = mean_and_spread(values)
         return mean, np.sqrt(2) * spread or np.inf
 
-    def _points(self, cells: Floats) -> Floats:
+    def _placed(self, cells: Floats) -> Cells:
         points = cells - self.means_[:, None]
         np.divide(points, self.units_[:, None], out=points, where=cells != ABSENT)
-        return np.where(cells == ABSENT, ABSENT, points.clip(-FARTHEST, FARTHEST))
+        points = np.where(cells == ABSENT, ABSENT, points.clip(-FARTHEST, FARTHEST))
+        return Cells.of(points, self._gap_costs(points), self._ordered)
 
     def _gap_costs(self, points: Floats) -> Floats:
         """What a donor's gap costs: the mean distance to the column's known values."""
@@ -68,21 +63,21 @@ class DonorImputer(Imputer):
         k = min(k, self.donors_.shape[1])
         estimates = cells.copy()
         gaps = np.isnan(cells) & np.isfinite(self.donors_).any(axis=1, keepdims=True)
-        points = self._points(cells)
-        points[np.isnan(cells) & ~gaps] = ABSENT  # nothing to search for, and no donor is favoured
-        gap_costs = self._gap_costs(points).T
-        tree, metric = DonorTree(*writable(self.tree_)), Metric(self._ordered, self._squared)
+        needy = np.flatnonzero(gaps.any(axis=0))
+        if len(needy) == 0:
+            return estimates
+        placed = self._placed(cells.take(needy, axis=1))
 
-        def fill(rows: Ints) -> None:
-            own = (points.T[rows].copy(), gap_costs[rows].copy(), origins[rows])
-            donors = find_donors(tree, metric, *own, k)
+        def fill(some: Ints) -> None:
+            rows = needy[some]
+            donors = self.search_.nearest(placed.take(some), gaps.T[rows], origins[rows], k)
             receivers, attributes = np.nonzero(gaps.T[rows])
             values = np.where(donors >= 0, self.donors_[attributes[:, None], donors], np.nan)
             estimates[attributes, rows[receivers]] = choose(values, attributes, rows[receivers])
 
-        rows = np.flatnonzero(gaps.any(axis=0))
+        order, _ = arrange(placed.as_points())  # like rows visit the same boxes
         step = 1 + min(CELLS_A_CALL // self.donors_.size, DONORS_A_CALL // (k * len(cells)))
-        in_threads(fill, [rows[i : i + step] for i in range(0, len(rows), step)], self.n_jobs)
+        in_threads(fill, np.split(order, range(step, len(order), step)), self.n_jobs)
         return estimates
 
 

@@ -1,233 +1,232 @@
-"""For each gap, the nearest rows that know its attribute: an exact search of a k-d tree.
+"""For each gap, the nearest rows that know its attribute: an exact search of a tree of boxes.
 
-The distance is a sum of one cost for each attribute that the receiving row knows.
+The distance is a sum of one cost for each attribute that the receiving row knows. A box's distance,
+that of its most favourable point, bounds every donor in it, and a donor is a box with no extent.
+
+Of equally near donors, the one with the earlier *turn* comes first. That is how far its row follows
+the receiver's origin, counting round.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from incomplete.imputation.engine import ABSENT, Positions, list_gaps
+from incomplete.imputation.engine import ABSENT, FARTHEST, writable
 from incomplete.kernels import Bools, Floats, Ints, kernel
+from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit
+from incomplete.relations.boxes import FAN, Boxes, Points, arrange, grow, high_edges
 
-LEAF_SIZE = 256
-GRAIN = 2.0**30  # distances are compared to nine decimals, so that rounding breaks no tie
+_GRAINS = 2.0**30  # in 1: distances are compared to nine decimals, so that rounding breaks no tie
+_NOWHERE = -2 * FARTHEST  # where the not-applicable cells lie
+_NEVER = 1e300  # the cost of a gap in a box that has none; a choice would not be vectorised
+_CATEGORY_STEP = 2.0  # so far apart that the tree values every cut between categories in full
+_ROW_STEP = 2.0**-100  # so near that the tree cuts by row only among equal donors
 
 
-class DonorTree(NamedTuple):
-    """Node i holds the donors `rows[starts[i]:stops[i]]`. Node 0 is the root."""
+class Cells(NamedTuple):
+    """Rows x attributes."""
 
-    rows: Ints
-    points: Floats  # each leaf's cells side by side, as [attribute, donor]
+    position: Floats  # NaN at a gap
+    to_gap: Floats  # what a donor's gap costs
+    most: Floats  # that a donor's value can cost
+
+    @classmethod
+    def of(cls, points: Floats, gap_costs: Floats, ordered: Bools) -> "Cells":
+        """From arrays of attributes x rows."""
+        absent = points.T == ABSENT
+        position = np.where(absent, _NOWHERE, points.T * np.where(ordered, 1, _CATEGORY_STEP))
+        most = np.where(ordered & ~absent, np.inf, 1.0)
+        return cls(*map(np.ascontiguousarray, (position, gap_costs.T, most)))
+
+    def take(self, rows: Ints) -> "Cells":
+        return Cells(*(each.take(rows, axis=0) for each in self))
+
+    def as_points(self) -> Points:
+        """With the row as a last coordinate, so that a box knows its first and last."""
+        rows = np.arange(len(self.position))[:, None] * _ROW_STEP
+        alike = 1 - np.fmin(self.to_gap, 1)
+        return Points(np.hstack([self.position, rows]), np.hstack([alike, rows]))
+
+
+class _Lists(NamedTuple):
+    """The nearest donors so far. The gaps of row r are `starts[r]` to `starts[r + 1]`."""
+
     starts: Ints
-    stops: Ints
-    children: Ints  # the first of two neighbouring nodes, or 0 at a leaf
-    lows: Floats  # [node, attribute], infinite where no donor has a value
-    highs: Floats
-    has_gap: Bools
-    first_rows: Ints
-    last_rows: Ints
+    attributes: Ints  # by gap
+    distances: Floats  # gaps x ranks
+    turns: Floats
 
 
-class Metric(NamedTuple):
-    ordered: Bools  # a difference costs its size; for other attributes it costs 1
-    squared: bool
+class _Path(NamedTuple):
+    """Levels x `FAN`: the boxes of each node on the way down, with the root's last."""
+
+    distances: Floats
+    turns: Floats  # the earliest in the box
 
 
-def build_tree(points: Floats, ordered: Bools) -> DonorTree:
-    rows = np.arange(points.shape[1])
-    spans, children = [(0, len(rows))], []
-    for start, stop in spans:  # which grows as nodes are split
-        children.append(len(spans) if stop - start > LEAF_SIZE else 0)
-        if children[-1]:
-            rows[start:stop], middle = _split(points, ordered, rows[start:stop])
-            spans += [(start, start + middle), (start + middle, stop)]
-    arranged = points.take(rows, axis=1)
-    blocks = [arranged[:, start:stop] for start, stop in spans]
-    leaves = sorted(
-        (node for node, child in enumerate(children) if not child), key=spans.__getitem__
-    )
-    starts, stops = np.array(spans).T.copy()
-    return DonorTree(
-        rows,
-        np.concatenate([blocks[leaf].ravel() for leaf in leaves]),
-        starts,
-        stops,
-        np.array(children),
-        np.array([np.fmin.reduce(block, axis=1, initial=np.inf) for block in blocks]),
-        np.array([np.fmax.reduce(block, axis=1, initial=-np.inf) for block in blocks]),
-        np.array([np.isnan(block).any(axis=1) for block in blocks]),
-        np.array([rows[start:stop].min() for start, stop in spans]),
-        np.array([rows[start:stop].max() for start, stop in spans]),
-    )
+class DonorSearch:
+    """The donors in their boxes. With `squared`, a difference costs its square, not its size."""
 
+    def __init__(self, donors: Cells, squared: bool):
+        points = donors.as_points()
+        self._n_rows, self._squared = len(points.position), squared
+        # A gap's cost is the receiver's, so the donors' own served only to choose the cuts.
+        self._tree = grow(points, *arrange(points))._replace(to_gap=np.zeros((0, 0, 0)))
 
-def _split(points: Floats, ordered: Bools, rows: Ints) -> tuple[Ints, int]:
-    """The rows sorted by the attribute in which they differ most, and where to cut them."""
-    sample = points[:, rows[:: len(rows) // 128]]
-    sample = np.where(sample == ABSENT, np.nan, sample)
-    differences = np.abs(sample - np.roll(sample, sample.shape[1] // 3, axis=1))
-    spreads = np.nansum(np.minimum(differences, np.where(ordered, 2, 1)[:, None]), axis=1)
-    if not spreads.any():
-        return np.sort(rows), len(rows) // 2
-    values = points[spreads.argmax(), rows]
-    order = np.argsort(values, kind="stable")
-    values = values[order]
-    cuts = np.flatnonzero(values[1:] > values[:-1]) + 1
-    return rows[order], int(cuts[np.abs(cuts - np.isfinite(values).sum() / 2).argmin()])
-
-
-@kernel
-def find_donors(
-    tree: DonorTree, metric: Metric, points: Floats, gap_costs: Floats, origins: Ints, k: int
-) -> Ints:
-    """[gap, rank]: the k nearest donors of each NaN of `points`, row by row; -1 if too few.
-
-    `points` and `gap_costs`, the price of a donor's gap, are [row, attribute]. Of equally near
-    donors, those come first that follow the row's origin most closely, counting round.
-    """
-    n_gaps = 0
-    for value in points.ravel():
-        n_gaps += value != value
-    turns = np.full((n_gaps, k), -1)
-    gaps = np.empty(points.shape[1], np.uint32)
-    done = 0
-    for row in range(len(points)):
-        count = list_gaps(points, row, gaps)
-        found = turns[done : done + count]
-        _search(tree, metric, points[row], gap_costs[row], origins[row], gaps[:count], found)
-        for gap in range(count):
-            for rank in range(k):
-                if found[gap, rank] >= 0:
-                    found[gap, rank] = (found[gap, rank] + origins[row]) % len(tree.rows)
-        done += count
-    return turns
+    def nearest(self, receivers: Cells, gaps: Bools, origins: Ints, k: int) -> Ints:
+        """Gaps x ranks: the k nearest donors of each of `gaps`, row by row; -1 if too few."""
+        rows, attributes = np.divmod(np.flatnonzero(gaps), gaps.shape[1])
+        starts = np.searchsorted(rows, np.arange(len(gaps) + 1))
+        lists = _Lists(starts, attributes, *np.full((2, len(rows), k), np.inf))
+        tree = Boxes._make([*writable(self._tree[:-2]), *self._tree[-2:]])
+        path = _Path(*np.empty((2, tree.height, FAN)))
+        _search(tree, receivers, self._squared, origins, self._n_rows, path, lists)
+        found = np.isfinite(lists.turns)
+        turns = np.where(found, lists.turns, 0).astype(np.int64)
+        return np.where(found, (turns + origins[rows, None]) % self._n_rows, -1)
 
 
 @kernel
 def _search(
-    tree: DonorTree,
-    metric: Metric,
-    point: Floats,
-    gap_costs: Floats,
-    origin: int,
-    gaps: Positions,
-    turns: Ints,
+    tree: Boxes,
+    receivers: Cells,
+    squared: bool,
+    origins: Ints,
+    n_rows: int,
+    path: _Path,
+    lists: _Lists,
 ) -> None:
-    """Depth first, the nearer child first. A donor's turn is how far it follows the origin."""
-    n_rows, width = len(tree.rows), len(point)
-    nearest = np.full(turns.shape, np.inf)
-    distances = np.empty(LEAF_SIZE)
-    nodes, bounds = np.empty(len(tree.starts), np.int64), np.empty(len(tree.starts))
-    nodes[0], bounds[0], depth = 0, 0.0, 1
-    while depth:
-        depth -= 1
-        node, bound = nodes[depth], bounds[depth]
-        soonest = (tree.first_rows[node] - origin) % n_rows
-        if tree.first_rows[node] <= origin <= tree.last_rows[node]:
-            soonest = 0
-        promising = False
-        for gap, a in enumerate(gaps):
-            if tree.highs[node, a] > ABSENT:
-                promising |= _before(bound, soonest, nearest[gap, -1], turns[gap, -1])
-        if not promising:
-            continue
-        child = tree.children[node]
-        if child:
-            left = _bound(tree, metric, point, gap_costs, child)
-            right = _bound(tree, metric, point, gap_costs, child + 1)
-            nodes[depth], bounds[depth] = child + (left <= right), max(left, right)
-            nodes[depth + 1], bounds[depth + 1] = child + (left > right), min(left, right)
-            depth += 2
-            continue
-        start, stop = tree.starts[node], tree.stops[node]
-        leaf = tree.points[start * width : stop * width].reshape(width, stop - start)
-        measure(leaf, metric, point, gap_costs, distances)
-        _admit(leaf, tree.rows[start:stop], distances, origin, n_rows, gaps, nearest, turns)
+    """Depth first, the nearest box first, past every box that can improve no list."""
+    nodes, unseen = np.empty(tree.height, np.int64), np.empty(tree.height, np.uint64)
+    children, (distances, turns) = tree.children, path  # spares reference counts in the loop
+    for row in range(len(origins)):
+        level, reach, entering = len(nodes) - 1, np.inf, True
+        nodes[level] = tree.roots[0]
+        while level < len(nodes):
+            node = nodes[level]
+            if entering:
+                _measure(tree, node, receivers, row, squared, distances, level)
+                _find_turns(tree, node, origins[row], n_rows, turns, level)
+                unseen[level], entering = ~ZERO, False
+            close = unseen[level] & _within(reach, distances, level, children, node)
+            if not close:
+                level += 1
+            elif node < tree.n_leaves:
+                reach = _admit(tree, node, close, path, level, row, lists)
+                level += 1
+            else:
+                i = _nearest_of(close, path, level)
+                unseen[level] = close & ~bit(i)
+                if _may_improve(tree, node, i, path, level, row, lists):
+                    level, entering = level - 1, True
+                    nodes[level] = children[node, i]
 
 
 @kernel
-def measure(donors: Floats, metric: Metric, point: Floats, gap_costs: Floats, out: Floats) -> None:
-    """The distance from the point to each of `donors`, which are [attribute, donor]."""
-    size = donors.shape[1]
-    for i in range(size):
-        out[i] = 0.0
-    for a in range(len(point)):
-        own, gap_cost = point[a], gap_costs[a]
-        if np.isnan(own):
+def _measure(
+    tree: Boxes, node: int, receivers: Cells, row: int, squared: bool, out: Floats, level: int
+) -> None:
+    """Write to `out[level]` the distance, in grains, from a receiver to each of a node's boxes."""
+    edges, has_gap, top = tree.edges, tree.has_gap, high_edges(tree, node)
+    places = range(out.shape[1])
+    for i in places:
+        out[level, i] = 0.0
+    for a in range(receivers.position.shape[1]):
+        at = receivers.position[row, a]
+        to_gap, most = receivers.to_gap[row, a], receivers.most[row, a]
+        if at != at:
             continue
-        if metric.ordered[a] and own != ABSENT:
-            for i in range(size):
-                other = donors[a, i]
-                cost = abs(other - own)
-                cost = cost * cost if metric.squared else cost
-                cost = 1.0 if other == ABSENT else cost
-                out[i] += cost if other == other else gap_cost
+        if node < tree.n_leaves:  # the same as below, in fewer steps
+            for i in places:
+                cost = _cost(abs(edges[node, a, i] - at), squared, edges[node, a, i], most)
+                out[level, i] += to_gap if edges[node, a, i] == np.inf else cost
         else:
-            for i in range(size):
-                other = donors[a, i]
-                cost = 0.0 if other == own else 1.0
-                out[i] += cost if other == other else gap_cost
-    for i in range(size):
-        out[i] = np.rint(out[i] * GRAIN) / GRAIN
+            for i in places:
+                apart = max(edges[node, a, i] - at, at - edges[top, a, i], 0.0)
+                cost = _cost(apart, squared, edges[node, a, i], most)
+                out[level, i] += min(cost, to_gap + _NEVER * (1.0 - has_gap[node, a, i]))
+    for i in places:
+        out[level, i] = np.rint(out[level, i] * _GRAINS)
 
 
 @kernel
-def _bound(tree: DonorTree, metric: Metric, point: Floats, gap_costs: Floats, node: int) -> float:
-    """No donor in the node is nearer than this."""
-    total = 0.0
-    for a in range(len(point)):
-        own, low, high = point[a], tree.lows[node, a], tree.highs[node, a]
-        if own < low or own > high:
-            cost = 1.0
-            if metric.ordered[a] and own != ABSENT:
-                cost = low - own if own < low else own - high
-                cost = cost * cost if metric.squared else cost
-                cost = min(cost, 1.0) if low == ABSENT else cost
-            total += min(cost, gap_costs[a]) if tree.has_gap[node, a] else cost
-    return float(np.rint(total * GRAIN) / GRAIN)
+def _cost(apart: float, squared: bool, low_edge: float, most: float) -> float:
+    return min(apart * apart if squared else apart, 1.0 if low_edge == _NOWHERE else most)
+
+
+@kernel
+def _find_turns(tree: Boxes, node: int, origin: int, n_rows: int, out: Floats, level: int) -> None:
+    top = high_edges(tree, node)
+    for i in range(out.shape[1]):
+        first, last = tree.edges[node, -1, i] / _ROW_STEP, tree.edges[top, -1, i] / _ROW_STEP
+        out[level, i] = max(first - origin, 0.0) if last >= origin else first - origin + n_rows
+
+
+@kernel
+def _within(reach: float, distances: Floats, level: int, children: Ints, node: int) -> np.uint64:
+    """The node's boxes that are no further than `reach`, as bits."""
+    places = ZERO
+    for i in range(children.shape[1]):
+        is_close = (distances[level, i] <= reach) & (children[node, i] >= 0)
+        places |= np.uint64(is_close) << np.uint64(i)
+    return places
+
+
+@kernel
+def _nearest_of(places: np.uint64, path: _Path, level: int) -> int:
+    nearest, distance, turn = 0, np.inf, np.inf
+    while places:
+        i = lowest_bit(places)
+        places &= places - ONE
+        if _before(path.distances[level, i], path.turns[level, i], distance, turn):
+            nearest, distance, turn = i, path.distances[level, i], path.turns[level, i]
+    return nearest
+
+
+@kernel
+def _may_improve(
+    tree: Boxes, node: int, i: int, path: _Path, level: int, row: int, lists: _Lists
+) -> bool:
+    """Whether box i knows a gap's attribute, and comes before the last in that gap's list."""
+    distance, turn, top = path.distances[level, i], path.turns[level, i], high_edges(tree, node)
+    may = False
+    for gap in range(lists.starts[row], lists.starts[row + 1]):
+        knows = tree.edges[top, lists.attributes[gap], i] > _NOWHERE
+        may |= knows & _before(distance, turn, lists.distances[gap, -1], lists.turns[gap, -1])
+    return may
 
 
 @kernel
 def _admit(
-    leaf: Floats,
-    rows: Ints,
-    distances: Floats,
-    origin: int,
-    n_rows: int,
-    gaps: Positions,
-    nearest: Floats,
-    turns: Ints,
-) -> None:
-    """Insert the leaf's donors into each gap's sorted list."""
-    last = nearest.shape[1] - 1
-    reach = 0.0
-    for gap in range(len(gaps)):
-        reach = max(reach, nearest[gap, last])
-    n_close = 0
-    for i in range(len(rows)):  # this loop is vectorised, and most leaves get no further
-        n_close += distances[i] <= reach
-    for i in range(len(rows) if n_close else 0):
-        distance = distances[i]
-        if distance > reach:
-            continue
-        turn = rows[i] - origin if rows[i] >= origin else rows[i] - origin + n_rows
-        reach = 0.0
-        for gap, a in enumerate(gaps):
-            rank = last
-            if leaf[a, i] > ABSENT and _before(
-                distance, turn, nearest[gap, rank], turns[gap, rank]
-            ):
+    tree: Boxes, leaf: int, places: np.uint64, path: _Path, level: int, row: int, lists: _Lists
+) -> float:
+    """Insert some of a leaf's donors into the row's lists. Return how far those then reach."""
+    starts, attributes, distances, turns = lists
+    last, reach = distances.shape[1] - 1, 0.0
+    for gap in range(starts[row], starts[row + 1]):
+        a, better = attributes[gap], ZERO
+        for i in range(path.turns.shape[1]):
+            knows = abs(tree.edges[leaf, a, i]) <= FARTHEST
+            distance, turn = path.distances[level, i], path.turns[level, i]
+            is_better = knows & _before(distance, turn, distances[gap, last], turns[gap, last])
+            better |= np.uint64(is_better) << np.uint64(i)
+        better &= places
+        while better:
+            i, rank = lowest_bit(better), last
+            better &= better - ONE
+            distance, turn = path.distances[level, i], path.turns[level, i]
+            if _before(distance, turn, distances[gap, last], turns[gap, last]):
                 while rank and _before(
-                    distance, turn, nearest[gap, rank - 1], turns[gap, rank - 1]
+                    distance, turn, distances[gap, rank - 1], turns[gap, rank - 1]
                 ):
-                    nearest[gap, rank] = nearest[gap, rank - 1]
+                    distances[gap, rank] = distances[gap, rank - 1]
                     turns[gap, rank] = turns[gap, rank - 1]
                     rank -= 1
-                nearest[gap, rank], turns[gap, rank] = distance, turn
-            reach = max(reach, nearest[gap, last])
+                distances[gap, rank], turns[gap, rank] = distance, turn
+        reach = max(reach, distances[gap, last])
+    return reach
 
 
 @kernel
-def _before(distance: float, turn: int, other_distance: float, other_turn: int) -> bool:
+def _before(distance: float, turn: float, other_distance: float, other_turn: float) -> bool:
     return (distance < other_distance) | ((distance == other_distance) & (turn < other_turn))

@@ -37,11 +37,13 @@ class Boxes(NamedTuple):
     height: int
 
 
-def arrange(rows: Points, classes: Codes) -> tuple[Ints, Ints]:
+def arrange(rows: Points, classes: Codes | None = None) -> tuple[Ints, Ints]:
     """The rows by class and then in k-d order, and the size of the run cut just before each.
 
     That size is 0 inside a leaf, and beyond the number of rows where a class begins.
     """
+    if classes is None:
+        classes = np.zeros(len(rows.position), np.int32)
     order, cuts = np.argsort(classes, kind="stable"), np.zeros(len(classes), np.int64)
     cuts[np.flatnonzero(np.diff(classes[order], prepend=-1))] = len(order) + 1
     while _cut_runs(rows, order, cuts):

@@ -48,7 +48,7 @@ class Space(NamedTuple):
         """
         boxes, asked = grow(self.rows, *arrange(self.rows, classes)), np.arange(len(best))
         if self.rows.position.size > _CELLS_IN_CACHE:  # like queries visit the same nodes
-            asked, _ = arrange(self.queries, np.zeros(len(best), np.int32))
+            asked, _ = arrange(self.queries)
         for run in self._runs(len(best)):
             _search(boxes, self.queries, asked[run], self.t_norm, self.gaussian, passed, best)
 

@@ -18,11 +18,13 @@ def expected_distance(rows):
     counts = [Counter(column) for column in columns]
 
     def cost(a, own, other):
-        if own == "?" or not columns[a]:
+        if own == "?":
             return 0
+        if own == "n/a":
+            return other != own
         if other == "?":
             return sum(n * cost(a, own, value) for value, n in counts[a].items()) / len(columns[a])
-        if spreads[a] is None or "n/a" in (own, other):
+        if spreads[a] is None or other == "n/a":
             return own != other
         return (own - other) ** 2 / spreads[a] if spreads[a] else 0
 
@@ -34,7 +36,7 @@ def closest_fit_distance(rows):
     ranges = [max(c) - min(c) if c and isinstance(c[0], float) else None for c in columns]
 
     def cost(a, own, other):
-        if "?" in (own, other) or not columns[a]:
+        if "?" in (own, other):
             return 1
         if ranges[a] is None or "n/a" in (own, other):
             return int(own != other)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from incomplete import Gap
 from incomplete.imputation import ClosestFitImputer, HotDeckImputer, KNNImputer, ToleranceImputer
+from incomplete.imputation.search import Cells, DonorSearch
 from tests.imputation import oracles
 from tests.strategies import frame, tables
 
@@ -47,9 +48,28 @@ def test_the_search_tree_passes_over_no_nearer_or_earlier_donor(n_values, n_colu
         (KNNImputer(4), oracles.expected_distance(rows), 4),
         (ClosestFitImputer(), oracles.closest_fit_distance(rows), 1),
     ]:
-        assert len(imputer.fit(frame(rows)).tree_.children) > 7
+        assert imputer.fit(frame(rows)).search_._tree.height > 2
         expected = oracles.from_neighbours(rows, receivers, distance, k)
         assert_rows(imputer.transform(frame(receivers)), expected)
+
+
+@pytest.mark.parametrize("imputer", [KNNImputer(1), ClosestFitImputer()])
+def test_a_gap_in_a_column_with_no_value_favours_no_donor(imputer):
+    X = frame([["?", 1.0], ["n/a", 2.0], ["?", "?"]])
+    assert imputer.fit_transform(X).iloc[2, 1] == 1
+
+
+@pytest.mark.parametrize("n_rows", [1, 32, 33, 1500])
+def test_equally_near_donors_take_turns_from_the_origin(n_rows):
+    rng = np.random.default_rng(n_rows)
+    points = rng.choice([0, 1, 1, np.nan], (2, n_rows))
+    cells = Cells.of(points, np.full(points.shape, 0.5), np.array([True, False]))
+    gaps, origins = np.isnan(points.T), rng.integers(n_rows, size=n_rows)
+    found = DonorSearch(cells, squared=True).nearest(cells, gaps, origins, 3)
+    for (row, a), donors in zip(np.argwhere(gaps), found, strict=True):
+        costs = np.nan_to_num(abs(points.T - points[:, row]), nan=0.5) @ ~gaps[row]
+        order = np.lexsort(((np.arange(n_rows) - origins[row]) % n_rows, costs))
+        assert donors.tolist() == [*order[~gaps[order, a]], -1, -1, -1][:3]
 
 
 @given(small_tables)

@@ -6,9 +6,8 @@ import pytest
 
 from incomplete import Gap
 from incomplete.imputation import ClosestFitImputer, StatisticImputer, ToleranceImputer
-from incomplete.imputation.engine import as_cells
-from incomplete.imputation.search import Metric, measure
-from incomplete.table import encode
+from incomplete.imputation.search import _GRAINS, _measure
+from incomplete.relations.boxes import FAN
 from tests.worked import frame_of
 
 FLU_GAPS = [(1, "Headache"), (3, "Temperature"), (5, "Headache"), (8, "Temperature"), (8, "Nausea")]
@@ -51,12 +50,12 @@ def test_flu(example, imputer, expected):
 
 def test_closest_fit_distances_from_the_first_patient():
     X, _ = numeric_flu()
-    imputer, table = ClosestFitImputer().fit(X), encode(X)
-    points, distances = imputer._points(as_cells(table, table.attributes)), np.empty(len(X))
-    measure(points, Metric(imputer._ordered, False), points[:, 0].copy(), np.ones(3), distances)
+    imputer = ClosestFitImputer().fit(X)
+    tree, distances = imputer.search_._tree, np.empty((1, FAN))
+    _measure(tree, 0, imputer._placed(imputer.donors_), 0, False, distances, 0)
     own_gap = 1  # it costs the same against every donor, so the search leaves it out
     expected = [2.38709677, 2, 2.09677419, 2.06451613, 1.61290323, 2.58064516, 3]
-    assert distances[1:] + own_gap == pytest.approx(expected)
+    assert distances[0, 1 : len(X)] / _GRAINS + own_gap == pytest.approx(expected)
 
 
 def test_concept_mode_of_the_three_column_table():

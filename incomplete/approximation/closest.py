@@ -76,12 +76,17 @@ def closest_to_new(space: Space, classes: Codes, k: int) -> Floats:
 
 
 def related_pairs(table: Table, classes: Codes, relation: Relation) -> tuple[Ints, Iterator[Pairs]]:
-    """Each row's group, and the pairs of groups with a degree above 0, a run at a time."""
+    """Each row's group, and the pairs of groups with a degree above 0, a run at a time.
+
+    Pairs within one class may be left out.
+    """
     few_levels = all(attribute.n_levels <= _MOST_LISTED_LEVELS for attribute in table.attributes)
     reads_classes = relation.overrides("on_attribute")
     if reads_classes or ((relation.by_equality or few_levels) and relation.space(table) is None):
         found = relation.neighbourhoods(table, classes)
-        return found.groups, found.pairs()
+        members = classes[:, None] == np.arange(classes.max() + 1)
+        seeks, offers = found.any_in_group(~members), found.any_in_group(members)
+        return found.groups, found.witnesses(seeks, offers, settles=False)
     return np.arange(table.n_rows), _pairs_of_blocks(relation.blocks(table))
 
 

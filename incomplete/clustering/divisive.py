@@ -10,7 +10,7 @@ from incomplete.clustering.base import Clustering
 from incomplete.clustering.halving import halve
 from incomplete.clustering.space import centroids, nearest_centre
 from incomplete.errors import check_number
-from incomplete.kernels import Floats, Ints
+from incomplete.kernels import Floats, Ints, kernel
 
 
 class DivisiveClustering(Clustering):
@@ -134,12 +134,21 @@ class DivisiveClustering(Clustering):
         return {"variance": self.variances_}
 
 
+@kernel
 def _variance(points: Floats) -> float:
     """The sum of the coordinates' variances. It is exactly 0 if no known values differ."""
-    deviations = points - np.fmin.reduce(points, axis=1, keepdims=True)
-    counts = np.maximum((deviations == deviations).sum(axis=1, keepdims=True), 1)
-    deviations -= np.nansum(deviations, axis=1, keepdims=True) / counts
-    return float(np.nansum(deviations**2 / counts))
+    variance = 0.0
+    for d in range(len(points)):
+        first, count, total, squares = np.nan, 0, 0.0, 0.0
+        for value in points[d]:
+            first = first if count else value  # measured from it, equal values add exactly 0
+            count += value == value
+            total += value - first if value == value else 0.0
+        mean = total / count
+        for value in points[d]:
+            squares += (value - first - mean) ** 2 if value == value else 0.0
+        variance += squares / max(count, 1)
+    return variance
 
 
 def _larger_first(points: Floats, centres: Floats) -> Floats:

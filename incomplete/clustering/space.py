@@ -168,9 +168,9 @@ def centroids(points: Floats, labels: Ints, defaults: Floats) -> Floats:
     for d in range(len(points)):
         sums[:], counts[:] = 0.0, 0.0
         for i in range(len(labels)):
-            if points[d, i] == points[d, i]:
-                sums[labels[i]] += points[d, i]
-                counts[labels[i]] += 1
+            is_known = points[d, i] == points[d, i]  # a branch on it would often be mispredicted
+            sums[labels[i]] += points[d, i] if is_known else 0.0
+            counts[labels[i]] += is_known
         for label in range(len(means)):
             if counts[label]:
                 means[label, d] = sums[label] / counts[label]

@@ -87,14 +87,15 @@ def _grow(
     A node has two runs of `rows`: from the first `n_drawn`, which choose its test, and the others.
     """
     codes, classes, groups, x_log_x, max_features = examples
-    urn, sizes = np.arange(len(codes)), np.empty(len(space.below), np.int64)
+    weights, urn = sample.weights, np.arange(len(codes))
+    sizes = np.empty(len(space.below), np.int64)
     waiting = np.empty((len(rows), 5), np.int64)  # a list would slow every call in the loop
     n_waiting = n_nodes = _push(waiting, 0, (0, 0, n_drawn, n_drawn, len(rows)))
     while n_waiting:
         n_waiting -= 1
         node, start, stop = waiting[n_waiting, 0], waiting[n_waiting, 1], waiting[n_waiting, 2]
         begin, end = waiting[n_waiting, 3], waiting[n_waiting, 4]
-        majority, size = _weigh(classes, sample.weights, rows, start, stop, sizes)
+        majority, size = _weigh(classes, weights, rows, start, stop, sizes)
         nodes[node, MAJORITY], nodes[node, ATTRIBUTE], best, turn = majority, LEAF, -np.inf, 0
         while sizes[majority] < size and turn < (max_features if best > -np.inf else len(urn)):
             other = turn + int(rng.random() * (len(urn) - turn))

@@ -9,7 +9,7 @@ from incomplete.imputation.chance import Dice
 from incomplete.imputation.design import Design
 from incomplete.kernels import Floats, Ints
 
-PENALTIES = np.logspace(-8, 0.5, 18)  # for each predictor
+PENALTIES = np.logspace(0.5, -8, 18)  # for each predictor; of equals, the first wins
 
 
 class Deck(NamedTuple):
@@ -66,9 +66,9 @@ class Equation(NamedTuple):
         explained = (shrinkage * (2 - shrinkage)) @ ((products**2).sum(axis=0) / scales)
         errors = ((y**2).sum() - explained).clip(min=0)
         freedom = (n_rows - 1 - shrinkage.sum(axis=1)).clip(min=1e-9)
-        best = np.where(freedom >= 0.5, errors / freedom**2, np.inf)[::-1].argmin()
-        slopes = products * (shrinkage[~best] / scales) @ axes.T
-        noise = np.sqrt(errors[~best] / max(freedom[~best], 0.5))
+        best = np.where(freedom >= 0.5, errors / freedom**2, np.inf).argmin()
+        slopes = products * (shrinkage[best] / scales) @ axes.T
+        noise = np.sqrt(errors[best] / max(freedom[best], 0.5))
         return cls(attribute, inputs, slopes, y_means - slopes @ x_means, float(noise))
 
     def predict(self, x: Floats) -> Floats:
@@ -88,10 +88,8 @@ class Equation(NamedTuple):
         self, design: Design, predicted: Floats, n_donors: int, dice: Dice, rows: Ints
     ) -> Floats:
         """Predictive mean matching. A category is a run of matches: this one, or a rarer one?"""
-        keys, categories = (
-            self._keys(design, predicted),
-            design.categories[design.span(self.attribute)],
-        )
+        keys = self._keys(design, predicted)
+        categories = design.categories[design.span(self.attribute)]
         values, left = np.empty(len(rows)), np.arange(len(rows))
         for k, deck in enumerate(self.decks):
             if len(left):

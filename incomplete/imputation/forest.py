@@ -111,9 +111,8 @@ class ForestImputer(Imputer):
 
     def _estimate(self, cells: Floats) -> Floats:
         estimates = cells.copy()
-        for (attributes, own, _), blend in zip(
-            self.groups_.parts(cells), self.blends_, strict=True
-        ):
+        parts = self.groups_.parts(cells)
+        for (attributes, own, _), blend in zip(parts, self.blends_, strict=True):
             gappy = np.flatnonzero(np.isnan(own).any(axis=0))
             for start in range(0, len(gappy), ROWS_AT_ONCE):
                 rows = gappy[start : start + ROWS_AT_ONCE]
@@ -147,9 +146,8 @@ class ForestImputer(Imputer):
 
 def _choose_hidden(cells: Floats, rng: np.random.Generator) -> Bools:
     """Known cells to hide, spread evenly over the rows so that each keeps most of what it knew."""
-    places = rng.random(cells.shape).argsort(axis=0) + rng.integers(
-        HIDE_ONE_IN, size=cells.shape[1]
-    )
+    places = rng.random(cells.shape).argsort(axis=0)
+    places += rng.integers(HIDE_ONE_IN, size=cells.shape[1])
     hidden: Bools = (places % HIDE_ONE_IN == 0) & np.isfinite(cells)
     hidden[(np.isfinite(cells) & ~hidden).sum(axis=1) < 2] = False
     return hidden

@@ -32,6 +32,7 @@ class Groups(NamedTuple):
 
     @classmethod
     def related(cls, design: Design, cells: Floats) -> "Groups":
+        """Groups that are each small enough to model, and have few enough gaps."""
         axes = randomized_svd(design.sample(cells), N_SUMMARIES, random_state=0)[2]
         return cls(design, _cluster(design, cells), axes.T)
 

@@ -8,7 +8,7 @@ import numpy as np
 from incomplete.imputation import extra_trees
 from incomplete.imputation.design import MOST_CLASSES, Design
 from incomplete.imputation.em import RIDGE, ridge_normal
-from incomplete.imputation.engine import ABSENT
+from incomplete.imputation.engine import ABSENT, writable
 from incomplete.imputation.extra_trees import Examples
 from incomplete.imputation.mixture import Mixture, fill_by_mixtures, fit_mixture
 from incomplete.kernels import Bools, Codes, Floats, Ints, kernel
@@ -107,8 +107,8 @@ class Panel:
         hints = filled[:, span][:, :MOST_HINTS]
         features = np.empty((len(filled), hints.shape[1] + len(cells) - 1), np.int32)
         features[:, : hints.shape[1]] = np.rint(hints * STEPS).clip(-FARTHEST_STEP, FARTHEST_STEP)
-        offsets, ordered = np.array(design.offsets), np.array(design.ordered)
-        categories, means = np.array(design.categories), np.array(design.means)
+        layout = design.offsets, design.ordered, design.categories, design.means
+        offsets, ordered, categories, means = writable(layout)
         cells = np.ascontiguousarray(cells)
         _describe(a, cells, filled, offsets, ordered, categories, means, features)
         return features
@@ -125,7 +125,10 @@ def _describe(
     means: Floats,
     features: Codes,
 ) -> None:
-    """Put every attribute but a in the last features. A missing category is the likeliest one."""
+    """Put every attribute but a in the last features. A missing category is the likeliest one.
+
+    Categories count from 1, and a not-applicable cell is below every value.
+    """
     first = features.shape[1] - len(cells) + 1
     for b in range(len(cells)):
         start, stop = offsets[b], offsets[b + 1]

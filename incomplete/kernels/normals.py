@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incomplete.kernels.arrays import Floats, Ints
+from incomplete.kernels.arrays import Bools, Floats, Ints, as_int
 from incomplete.kernels.compiling import kernel
 
 Positions = NDArray[np.uint32]  # unsigned, which spares Numba's checks for negative indices
@@ -22,11 +22,23 @@ class Expectation(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """What the E step knows of the row in hand. The first index is the component."""
+    """What the E step knows of the row in hand."""
 
-    spreads: Floats  # the gaps' covariance, given the known cells
+    gaps: Positions  # the first m are in use
+    edge: Floats  # room for `_invert`
+    spreads: Floats  # [component]: the gaps' covariance, given the known cells
     log_spreads: Floats  # of its determinant; NaN until worked out for this pattern of gaps
-    guesses: Floats
+    guesses: Floats  # [component]: the completed row, with its 1
+
+    @classmethod
+    def of(cls, n_components: int, size: int) -> "Scratch":
+        return cls(
+            np.zeros(size + 1, np.uint32),
+            np.empty(size),
+            np.empty((n_components, size, size)),
+            np.empty(n_components),
+            np.empty((n_components, size + 1)),
+        )
 
 
 class Normals(NamedTuple):
@@ -38,9 +50,8 @@ class Normals(NamedTuple):
 
     @classmethod
     def of(cls, means: Floats, covariances: Floats) -> "Normals":
-        return cls(
-            means, np.asarray(np.linalg.inv(covariances)), -np.linalg.slogdet(covariances)[1]
-        )
+        precisions = np.asarray(np.linalg.inv(covariances))
+        return cls(means, precisions, -np.linalg.slogdet(covariances)[1])
 
     @classmethod
     def maximise(cls, moments: Floats, prior: Floats, prior_rows: float) -> "Normals":
@@ -58,22 +69,18 @@ class Normals(NamedTuple):
         shares = np.zeros((len(points), 1)) if log_priors is None else log_priors.copy()
         filled = np.zeros((len(points), size))
         moments = np.zeros((n_components * learn, size + 1, size + 1))
-        # With 0 in its gaps, a row's `precision @ (row - mean)` comes from one matrix product.
+        # A row's *pulls* are `precision @ (row - mean)`, with 0 in its gaps: one matrix product.
         terms = np.concatenate([self.precisions, -self.means[:, None] @ self.precisions], axis=1)
         terms = terms.transpose(1, 0, 2).reshape(size + 1, n_components * size)
         # Copies, since the kernel would be compiled again for read-only, memory-mapped arrays.
         own = Normals(*map(np.array, self))
-        guesses = np.empty((n_components, size + 1))
-        scratch = Scratch(np.empty(own.precisions.shape), np.empty(n_components), guesses)
-        gaps, edge, is_gap = np.zeros(size + 1, np.uint32), np.empty(size), np.isnan(points)
-        inversions = (is_gap @ np.ones(size + 1)) ** 3
-        products = (size + 40) ** 2 + inversions.sum() / max(len(points), 1)
-        step = 1 + int(PRODUCTS_A_CALL / (n_components * products))
+        scratch, is_gap = Scratch.of(n_components, size), np.isnan(points)
+        step = _rows_a_call(is_gap, n_components)
         for start in range(0, len(points), step):
             rows = slice(start, start + step)
             pulls = np.where(is_gap[rows], 0, points[rows]) @ terms
             outputs = Expectation(filled[rows], shares[rows], moments)
-            _expect(own, points[rows], pulls, gaps, edge, scratch, outputs)
+            _expect(own, points[rows], pulls, scratch, outputs)
         return Expectation(filled, shares, moments)
 
     def fill(self, points: Floats) -> Floats:
@@ -130,6 +137,14 @@ def with_ones(points: Floats) -> Floats:
     return np.column_stack([points, np.ones(len(points))])
 
 
+def _rows_a_call(is_gap: Bools, n_components: int) -> int:
+    """A row costs an outer product, some overhead, and an inversion of the block of its gaps."""
+    n_rows, size = is_gap.shape
+    inversions = (is_gap @ np.ones(size)) ** 3
+    products = (size + 40) ** 2 + inversions.sum() / max(n_rows, 1)
+    return 1 + int(PRODUCTS_A_CALL / (n_components * products))
+
+
 def _condensed(points: Floats) -> Floats:
     """The points with their ones, and with a few rows in place of many that have the same gaps.
 
@@ -149,21 +164,15 @@ def _condensed(points: Floats) -> Floats:
 
 @kernel
 def _expect(
-    normals: Normals,
-    points: Floats,
-    pulls: Floats,
-    gaps: Positions,
-    edge: Floats,
-    scratch: Scratch,
-    outputs: Expectation,
+    normals: Normals, points: Floats, pulls: Floats, scratch: Scratch, outputs: Expectation
 ) -> None:
     """The shares come in as log priors. The moments are added to, unless they are empty."""
     means, precisions, log_scales = normals
-    spreads, log_spreads, guesses = scratch
+    gaps, edge, spreads, log_spreads, guesses = scratch
     filled, shares, moments = outputs
     n_components, size = means.shape
     for row in range(len(points)):
-        m, is_new = 0, row == 0
+        m, is_new = as_int(0), row == 0
         for i in range(size):
             gaps[m] = i
             m += np.isnan(points[row, i])

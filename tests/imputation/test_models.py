@@ -19,8 +19,10 @@ from incomplete.imputation import (
     TreeImputer,
     extra_trees,
     make_imputer,
+    panel,
     search,
 )
+from incomplete.imputation.engine import ABSENT
 from incomplete.imputation.equation import PENALTIES, Equation
 from incomplete.kernels import normals
 from incomplete.kernels.normals import Normals, with_ones
@@ -269,6 +271,25 @@ def test_a_tree_is_the_same_whichever_branches_are_grown():
     assert np.array_equal(np.concatenate(alone, axis=1), grow(*examples, queries, 1))
 
 
+def test_the_features_of_the_trees_are_the_filled_cells():
+    rng = np.random.default_rng(0)
+    cells = np.array([rng.normal(size=60), rng.integers(4, size=60), rng.normal(size=60)])
+    cells[rng.random(cells.shape) < 0.2] = np.nan
+    cells[rng.random(cells.shape) < 0.1] = ABSENT
+    models = panel.Panel.fit(cells, np.array([True, False, True]), 3, seed=0, n_jobs=None)
+    filled = models.prepare(cells)[0]
+    hint, category, number = models._features(0, cells, filled).T
+    likeliest = np.where(np.isnan(cells[1]), models.design.decode(filled)[1], cells[1])
+    assert np.array_equal(hint, np.rint(filled[:, 0] * panel.STEPS))
+    for found, expected, column in [
+        (category, likeliest + 1, cells[1]),
+        (number, np.rint(filled[:, -1] * panel.STEPS), cells[2]),
+    ]:
+        applies = column != ABSENT
+        assert np.array_equal(found[applies], expected[applies])
+        assert found[~applies].max() < found[applies].min()
+
+
 def test_the_forest_finds_what_no_line_can():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.uniform(-1, 1, (800, 2)), columns=["a", "b"])
@@ -304,7 +325,7 @@ def test_no_kernel_is_compiled_twice():
     for X in datasets.load("labor").X, np.asfortranarray([[1, 2], [np.nan, 3], [4, 5]]):
         for name in "knn", "closest-fit", "forest":
             make_imputer(name).fit(X).transform(X[1:])
-    for module in search, normals, extra_trees:
+    for module in search, normals, extra_trees, panel:
         for name, function in vars(module).items():
             assert not is_jitted(function) or len(function.signatures) <= 1, name
 

@@ -8,7 +8,7 @@ region is empty unless some region weighs more than 0.
 import numpy as np
 
 from incomplete.errors import LimitError, check_choice
-from incomplete.kernels import Floats, Ints, kernel
+from incomplete.kernels import Floats, Ints, as_int, kernel
 from incomplete.kernels.bitset import ONE
 
 FAMILIES = ("rectangle", "x_monotone", "rectilinear_convex")
@@ -149,7 +149,8 @@ def _rectilinear_convex(weights: Floats, spans: Ints) -> None:
         )
         if heaviest > best:
             best, last = heaviest, column
-    phase, lows, highs = int(_NARROWING), (0, height - 1), (0, height - 1)
+    phase = as_int(_NARROWING)
+    lows = highs = (as_int(0), height - 1)
     for column in range(last, -1, -1):
         total, s, t, reached = _best_interval(ending[column + 1], phase, lows, highs)
         if phase == _WIDENING and total <= 0:

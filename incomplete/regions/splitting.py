@@ -101,11 +101,12 @@ def branch_and_bound(counts: Floats, search: Search, best: float, spans: Ints) -
     """
     totals = class_totals(counts)
     point, normal = np.empty(2), np.empty(2)
-    # Points are complex numbers. The complement of a region is none, so both sides are searched.
+    # Points are complex numbers. The complement of a region is none, so both sides are searched,
+    # first that of the hits.
     whole = complex(totals[0], totals[1])
     arcs = [
-        (np.inf, 0j, complex(totals[0], 0.0), whole),
         (np.inf, whole, complex(0.0, totals[1]), 0j),
+        (np.inf, 0j, complex(totals[0], 0.0), whole),
     ]
     while arcs:
         most_promising = 0

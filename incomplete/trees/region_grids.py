@@ -18,15 +18,15 @@ FINE = len(BINS)  # the last grid, of the fine buckets themselves
 
 
 def bucket(
-    columns: Ints, codes: Codes, cases: Records, lines: Lines, room: Bytes
+    columns: Ints, codes: Codes, cases: Records, lines: Lines, by_code: Bytes
 ) -> tuple[Buckets, Ints]:
     """The buckets of some columns, and columns x grids x buckets: the first place of each.
 
-    `room` has an entry for each code of any column, and holds GAP at the negative ones.
+    `by_code` is room for a bucket for each code of any column, and holds GAP at the negative ones.
     """
     maps = np.zeros((len(columns), FINE + 1, GAP + 1), np.uint8)
     fine, firsts = np.empty((len(columns), len(cases)), np.uint8), np.zeros(maps.shape, np.int64)
-    _fill_buckets(columns, codes, cases, lines, room, fine, maps, firsts)
+    _fill_buckets(columns, codes, cases, lines, by_code, fine, maps, firsts)
     classes, weights = cases["label"].copy(), cases["weight"].copy()
     return Buckets(fine, maps, classes, weights, lines.counts.shape[1]), firsts
 

@@ -7,10 +7,9 @@ import numpy as np
 from incomplete.errors import check_number
 from incomplete.imputation.chance import Dice, RandomImputer, draw_seed
 from incomplete.imputation.engine import ABSENT, FARTHEST, Imputer, known, mean_and_spread
-from incomplete.imputation.search import Cells, DonorSearch
+from incomplete.imputation.search import DonorSearch, Places
 from incomplete.kernels import Floats, Ints
 from incomplete.kernels.threads import in_threads
-from incomplete.relations.boxes import arrange
 
 CELLS_A_CALL = 500_000_000  # compared in about 0.1 s at worst, so that Ctrl-C is not kept waiting
 DONORS_A_CALL = 2_000_000
@@ -38,11 +37,11 @@ class DonorImputer(Imputer):
         mean, spread = mean_and_spread(values)
         return mean, np.sqrt(2) * spread or np.inf
 
-    def _placed(self, cells: Floats) -> Cells:
+    def _placed(self, cells: Floats) -> Places:
         points = cells - self.means_[:, None]
         np.divide(points, self.units_[:, None], out=points, where=cells != ABSENT)
         points = np.where(cells == ABSENT, ABSENT, points.clip(-FARTHEST, FARTHEST))
-        return Cells.of(points, self._gap_costs(points), self._ordered)
+        return Places.of(points, self._gap_costs(points), self._ordered)
 
     def _gap_costs(self, points: Floats) -> Floats:
         """What a donor's gap costs: the mean distance to the column's known values."""
@@ -75,7 +74,7 @@ class DonorImputer(Imputer):
             values = np.where(donors >= 0, self.donors_[attributes[:, None], donors], np.nan)
             estimates[attributes, rows[receivers]] = choose(values, attributes, rows[receivers])
 
-        order, _ = arrange(placed.as_points())  # like rows visit the same boxes
+        order, _ = placed.arranged()  # like rows visit the same boxes
         step = 1 + min(CELLS_A_CALL // self.donors_.size, DONORS_A_CALL // (k * len(cells)))
         in_threads(fill, np.split(order, range(step, len(order), step)), self.n_jobs)
         return estimates

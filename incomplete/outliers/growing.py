@@ -89,7 +89,7 @@ def _grow(
     codes, classes, groups, x_log_x, max_features = examples
     weights, urn = sample.weights, np.arange(len(codes))
     sizes = np.empty(len(space.below), np.int64)
-    waiting = np.empty((len(rows), 5), np.int64)  # a list would slow every call in the loop
+    waiting = np.empty((len(rows), 5), np.int64)  # a node and its runs; a list would be slower
     n_waiting = n_nodes = _push(waiting, 0, (0, 0, n_drawn, n_drawn, len(rows)))
     while n_waiting:
         n_waiting -= 1

@@ -1,4 +1,7 @@
-"""A tree of boxes round the rows of each class: a k-d tree, with up to 32 boxes to a node."""
+"""A tree of boxes round the rows of each class: a k-d tree, with up to 32 boxes to a node.
+
+A node's boxes lie side by side in memory, so that a search measures them all in one vector loop.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -167,23 +170,28 @@ def _fill(boxes: Boxes, rows: Points) -> None:
     """A box with no known cell lies at infinity, close to nothing."""
     edges, to_gap, has_gap, children, _, n_leaves, _ = boxes
     for node in range(len(children)):
+        top = high_edges(boxes, node)
         for i in range(FAN):
             child = children[node, i]
-            if child < 0:
-                break
-            top, child_top = high_edges(boxes, node), high_edges(boxes, child)
-            for a in range(edges.shape[1]):
+            for a in range(edges.shape[1] if child >= 0 else 0):
                 if node < n_leaves:
                     at = rows.position[child, a]
                     low = high = at if at == at else np.inf
                     most, gap = rows.to_gap[child, a], at != at
                 else:
-                    low, high, most, gap = np.inf, -np.inf, 0.0, False
-                    for j in range(FAN):
-                        if children[child, j] >= 0:
-                            if edges[child, a, j] < np.inf:
-                                low = min(low, edges[child, a, j])
-                                high = max(high, edges[child_top, a, j])
-                            most, gap = max(most, to_gap[child, a, j]), gap | has_gap[child, a, j]
+                    low, high, most, gap = _enclose(boxes, child, a)
                 edges[node, a, i], edges[top, a, i] = low, high
                 to_gap[node, a, i], has_gap[node, a, i] = most, gap
+
+
+@kernel
+def _enclose(boxes: Boxes, node: int, a: int) -> tuple[float, float, float, bool]:
+    """On one attribute, the box round a node's boxes: its edges, `to_gap` and `has_gap`."""
+    edges, top = boxes.edges, high_edges(boxes, node)
+    low, high, most, gap = np.inf, -np.inf, 0.0, False
+    for i in range(FAN):
+        if boxes.children[node, i] >= 0:
+            if edges[node, a, i] < np.inf:
+                low, high = min(low, edges[node, a, i]), max(high, edges[top, a, i])
+            most, gap = max(most, boxes.to_gap[node, a, i]), gap | boxes.has_gap[node, a, i]
+    return low, high, most, gap

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from incomplete import Gap
 from incomplete.imputation import ClosestFitImputer, HotDeckImputer, KNNImputer, ToleranceImputer
-from incomplete.imputation.search import Cells, DonorSearch
+from incomplete.imputation.search import DonorSearch, Places
 from tests.imputation import oracles
 from tests.strategies import frame, tables
 
@@ -63,7 +63,7 @@ def test_a_gap_in_a_column_with_no_value_favours_no_donor(imputer):
 def test_equally_near_donors_take_turns_from_the_origin(n_rows):
     rng = np.random.default_rng(n_rows)
     points = rng.choice([0, 1, 1, np.nan], (2, n_rows))
-    cells = Cells.of(points, np.full(points.shape, 0.5), np.array([True, False]))
+    cells = Places.of(points, np.full(points.shape, 0.5), np.array([True, False]))
     gaps, origins = np.isnan(points.T), rng.integers(n_rows, size=n_rows)
     found = DonorSearch(cells, squared=True).nearest(cells, gaps, origins, 3)
     for (row, a), donors in zip(np.argwhere(gaps), found, strict=True):

@@ -40,14 +40,16 @@ def soft_extremes(
     """
     n_rows, n_classes, k = best.shape
     lower, upper = np.empty((2, n_rows, n_classes))
+    leaders, everyone = np.zeros((n_rows, 1, k)), np.arange(n_rows)
+    _merge_others(best, -1, everyone, leaders)
     for c, size in enumerate(sizes):
-        inside, outside = (
-            owa_weights(owa, min(k, size)),
-            owa_weights(owa, min(k, sum(sizes) - size)),
-        )
+        inside, outside = (owa_weights(owa, min(k, n)) for n in (size, sizes.sum() - size))
         upper[:, c] = best[:, c, : len(inside)] @ inside
-        rivals = np.zeros((n_rows, 1, k))
-        _merge_others(best, c, rivals)
+        # Leaving a class out changes only the rows where it is among the leaders.
+        rivals, changed = leaders.copy(), np.flatnonzero(best[:, c, 0] >= leaders[:, 0, -1])
+        changed = changed[best[changed, c, 0] > 0]
+        rivals[changed] = 0
+        _merge_others(best, c, changed, rivals)
         against = rivals[:, 0, : len(outside)]
         lower[:, c] = 1 - (against > 0 if strict else against) @ outside
     return lower.clip(0, 1), upper.clip(0, 1)
@@ -131,8 +133,8 @@ def _insert_pairs(x: Ints, y: Ints, degrees: Floats, sizes: Floats, best: Floats
 
 
 @kernel
-def _merge_others(best: Floats, own: int, rivals: Floats) -> None:
-    for row in range(len(best)):
+def _merge_others(best: Floats, own: int, rows: Ints, rivals: Floats) -> None:
+    for row in rows:
         for c in range(best.shape[1]):
             for rank in range(best.shape[2] if c != own else 0):
                 if best[row, c, rank] <= rivals[row, 0, -1]:

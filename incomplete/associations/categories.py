@@ -39,6 +39,10 @@ class Categories:
     def label(self, category: int) -> Any:
         return self._bin_labels[category] if self.cuts else self.attribute.value(category)
 
+    @property
+    def labels(self) -> list[Any]:
+        return [self.label(category) for category in range(self.size)]
+
     @cached_property
     def _bin_labels(self) -> list[str]:
         return bin_labels(self.cuts)
@@ -52,8 +56,7 @@ class Categories:
         else:
             category = sum(cut <= value for cut in self.cuts)
         if category is None:
-            labels = map(self.label, range(self.size))
-            raise unknown_name(f"value of {self.name!r} called", value, labels)
+            raise unknown_name(f"value of {self.name!r} called", value, self.labels)
         return category
 
     def by_code(self, attribute: Attribute) -> Codes:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from incomplete.associations.counting import batches
 from incomplete.kernels import Codes, Floats, Ints, Ragged, kernel
 
 _AT_ONCE = 2**19
@@ -28,20 +29,23 @@ def as_ragged(matrices: list[Codes]) -> Ragged:
     return Ragged.from_lengths(lengths.astype(np.int64), items)
 
 
-def locate(known: Codes, wanted: Codes) -> Ints:
-    """The position of each row of `wanted` among the sorted rows of `known`, or -1."""
-    positions = np.empty(len(wanted), np.int64)
-    for start in range(0, len(wanted), _AT_ONCE):
-        some = slice(start, start + _AT_ONCE)
-        _locate(known, np.ascontiguousarray(wanted[some]), positions[some])
-    return positions
+def locate(known: Codes, itemsets: Codes, parts: Ints) -> Ints:
+    """Parts x itemsets: where the items at those places are in the sorted `known`, or -1."""
+    found = np.empty((len(parts), len(itemsets)), np.int64)
+    for part, positions in zip(parts, found, strict=True):
+        for some in batches(len(itemsets), 1, _AT_ONCE):
+            _locate(known, itemsets[some], part, positions[some])
+    return found
 
 
 def locate_subsets(shorter: Codes, itemsets: Codes) -> Ints:
     """Items x itemsets: where the itemset without that item is in `shorter`."""
-    return np.array(
-        [locate(shorter, np.delete(itemsets, at, axis=1)) for at in range(itemsets.shape[1])]
-    )
+    return locate(shorter, itemsets, all_but_one(itemsets.shape[1]))
+
+
+def all_but_one(length: int) -> Ints:
+    """For each place in a set, the other places."""
+    return np.array([np.delete(np.arange(length), at) for at in range(length)])
 
 
 def each_up_to(sizes: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -75,21 +79,36 @@ class Joins:
             apart = self._columns[left] != self._columns[right]
             yield np.hstack([self._itemsets[left[apart]], self._itemsets[right[apart], -1:]])
 
+    def candidates(self) -> Iterator[Codes]:
+        """Those of the longer sets whose subsets are all among the itemsets."""
+        parts = all_but_one(self._itemsets.shape[1] + 1)[:-2]  # the last two were joined
+        for joined in self:
+            for part in parts:
+                joined = joined[locate(self._itemsets, joined, part[None])[0] >= 0]
+            yield joined
+
 
 @kernel
-def _locate(known: Codes, wanted: Codes, positions: Ints) -> None:
-    length = known.shape[1]
-    for row in range(len(wanted)):
+def _locate(known: Codes, itemsets: Codes, part: Ints, positions: Ints) -> None:
+    """Start just after the last find, where the next usually is. Gallop, and then bisect."""
+    last = 0
+    for row in range(len(itemsets)):
         positions[row] = -1
-        low, high = 0, len(known)
+        low, high, stride = 0, len(known), 1
+        probe = min(last + 1, high - 1)
         while low < high:
-            middle, at = (low + high) >> 1, 0
-            while at < length and known[middle, at] == wanted[row, at]:
-                at += 1
-            if at == length:
-                positions[row] = middle
+            difference = 0
+            for at in range(len(part)):
+                difference = known[probe, at] - itemsets[row, part[at]]
+                if difference:
+                    break
+            if not difference:
+                positions[row] = probe
                 break
-            if known[middle, at] < wanted[row, at]:
-                low = middle + 1
+            middle_after, middle_before = (probe + 1 + high) >> 1, (low + probe) >> 1
+            if difference < 0:
+                low, probe = probe + 1, min(probe + stride, middle_after)
             else:
-                high = middle
+                high, probe = probe, max(probe - stride, middle_before)
+            stride = min(4 * stride, len(known))
+        last = probe

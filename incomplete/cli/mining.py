@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from math import ceil
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,13 @@ from incomplete.associations.guha.literals import COEFFICIENTS
 from incomplete.associations.itemsets.files import BLOCK_SIZE
 from incomplete.cli.source import Source
 from incomplete.cli.terminal import announce_compiling, note
-from incomplete.errors import InputError, check_choice, counted, unknown_name
+from incomplete.errors import InputError, LimitError, check_choice, counted, unknown_name
 from incomplete.io.options import find_name
 from incomplete.ruleset import RuleSet
 from incomplete.table import Kind, encode
 
 Options = dict[str, Any]
+T = TypeVar("T")
 
 _USUAL_SUPPORT = 0.02
 _FEWEST_ROWS = 5
@@ -52,16 +54,15 @@ def mine(source: Source, method: str, options: Options) -> Any:
 
 def _itemsets(source: Source, options: Options) -> miners.Itemsets:
     X, _ = _searched(source, options)
-    options.setdefault("max_length", 3)
-    return miners.frequent_itemsets(X, **options)
+    return _longest_that_fits(partial(miners.frequent_itemsets, X), options, 3)
 
 
 def _rules(source: Source, options: Options) -> RuleSet:
     X, target = _searched(source, options)
     least = _USUAL_SUPPORT if callable(X) else _usual_count(len(X)) / max(1, len(X))
-    usual: Options = {"min_support": float(f"{least:.2g}"), "max_length": 2, "min_lift": 1.05}
+    usual: Options = {"min_support": float(f"{least:.2g}"), "min_lift": 1.05}
     usual |= {"keep": "non-redundant", "consequent": target}
-    rules = miners.association_rules(X, **usual | options)
+    rules = _longest_that_fits(partial(miners.association_rules, X), usual | options, 2)
     lift = options.get("min_lift", usual["min_lift"])
     return _varied_first(replace(rules, title=f"{rules.title}, lift of at least {lift:g}"))
 
@@ -89,10 +90,9 @@ def _guha(source: Source, options: Options) -> RuleSet:
             antecedent.append(
                 miners.Literals(column.name, *sets, sign="both" if sign else "positive")
             )
-    options = {"max_length": 2, "gaps": options.pop("handling", "deleting")} | options
-    return _varied_first(
-        miners.guha_rules(X, antecedent, [data.y.name], tests, condition=condition, **options)
-    )
+    options = {"gaps": options.pop("handling", "deleting"), "condition": condition} | options
+    search = partial(miners.guha_rules, X, antecedent, [data.y.name], tests)
+    return _varied_first(_longest_that_fits(search, options, 2))
 
 
 def _cascade(source: Source, options: Options) -> RuleSet:
@@ -151,6 +151,19 @@ def _searched(source: Source, options: Options) -> tuple[Any, Any]:
     names = next(table()).columns
     note(f"Reading {counted(len(names), 'column')} of {file.name} in blocks of {size:,} rows.")
     return table, source.target and find_name(source.target, names)
+
+
+def _longest_that_fits(search: Callable[..., T], options: Options, usual: int) -> T:
+    """Search to the user's `max_length`. Without one, go below `usual` if need be, and say so."""
+    if "max_length" in options:
+        return search(**options)
+    for length in range(usual, 1, -1):
+        try:
+            return search(max_length=length, **options)
+        except LimitError as error:
+            reason = str(error).partition(". ")[0]
+            note(f"{reason} at --max-length {length}. Trying --max-length {length - 1}.")
+    return search(max_length=1, **options)
 
 
 def _usual_count(n_rows: int) -> int:

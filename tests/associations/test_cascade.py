@@ -191,3 +191,13 @@ def test_one_class_a_numeric_target_and_limits():
         cascade_rules(CARS, MILEAGE)
     with pytest.raises(LimitError, match="max_length"):
         cascade_rules(datasets.load("soybean").X, max_length=9)
+
+
+def test_the_default_length_gives_way_to_a_limit_and_says_so():
+    rules, short = cascade_rules(X, MILEAGE, max_itemsets=300), cascade_rules(X, MILEAGE, 2)
+    pd.testing.assert_frame_equal(rules.to_frame(), short.to_frame())
+    assert "Nodes have at most 2 items" in str(rules)
+    assert not short.notes
+    for options in {"max_length": 3, "max_itemsets": 300}, {"max_itemsets": 5}:
+        with pytest.raises(LimitError, match="max_itemsets"):
+            cascade_rules(X, MILEAGE, **options)

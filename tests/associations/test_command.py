@@ -57,6 +57,21 @@ def test_each_method_prints_and_writes_all_that_it_finds(options, first, tmp_pat
     assert len(pd.read_csv(out)) == int(printed.split()[0].replace(",", "")) > 3
 
 
+@pytest.mark.parametrize(
+    ("options", "fits"),
+    [
+        ("--min-support 0.1 --max-itemsets 300", 1),
+        ("--method itemsets --max-itemsets 300", 2),
+        ("--method guha --max-rules 20", 1),
+    ],
+)
+def test_only_the_default_length_gives_way_to_a_limit(options, fits):
+    outcome = run("associations", CARS, *options.split())
+    assert f"Trying --max-length {fits}." in outcome.err
+    assert outcome.out == mined(CARS, *options.split(), "--max-length", fits)
+    assert run("associations", CARS, *options.split(), "--max-length", fits + 1).status == 1
+
+
 def test_baskets_and_formulas_stay_text(tmp_path):
     path, out = tmp_path / "baskets.txt", tmp_path / "rules.csv"
     path.write_text("=SUM(A1),$x_1$\n=SUM(A1),$x_1$,tea\ntea\njam\n")

@@ -15,6 +15,7 @@ from incomplete import Gap, InputError, LimitError, datasets
 from incomplete.associations import Approximate, Support, Valid, frequent_itemsets
 from incomplete.associations.counting import count_within
 from incomplete.associations.itemsets import depth_first
+from incomplete.associations.lattice import locate
 from incomplete.table.discretisation import Discretiser
 from tests.associations import oracles
 
@@ -101,6 +102,41 @@ def test_wide_projections_with_gaps():
     )
     assert len(first) > 20_000
     pd.testing.assert_frame_equal(first.to_frame(), second.to_frame())
+
+
+@pytest.mark.parametrize("reading", ["probabilistic", "pessimistic", "optimistic"])
+@pytest.mark.parametrize("n_rows", [63, 64, 65])
+@pytest.mark.parametrize(("n_items", "density"), [(6, 0.8), (12, 0.7), (70, 0.1), (150, 0.02)])
+def test_cells_masks_and_words_sum_the_products_of_scores(reading, n_rows, n_items, density):
+    rng = np.random.default_rng(n_rows)
+    held = 1.0 * (rng.random((n_rows, n_items)) < density)
+    held[:9, -9:] = 1  # so that the search goes deep
+    X = pd.DataFrame(held).mask(rng.random(held.shape) < density / 5)
+    fill = {"probabilistic": X.mean(), "pessimistic": 0, "optimistic": 1}[reading]
+    scores, expected = X.fillna(fill).to_numpy().T, {}
+    seen = np.flatnonzero(X.any()).tolist()
+    waiting = [((item,), scores[item]) for item in seen]
+    for itemset, weights in waiting:
+        if weights.mean() >= 0.03:
+            expected[frozenset(itemset)] = weights.mean()
+            if len(itemset) < 5:
+                waiting += [((*itemset, i), weights * scores[i]) for i in seen if i > itemset[-1]]
+    assert supports(X, 0.03, reading, 5, one_hot=True) == pytest.approx(expected)
+
+
+@given(st.sets(st.tuples(*[st.integers(0, 5)] * 2)), st.lists(st.tuples(*[st.integers(0, 6)] * 3)))
+def test_parts_of_sets_are_located(known, sets):
+    known, parts = sorted(known), [(0, 1), (0, 2)]
+    wanted = [[(each[a], each[b]) for each in sets] for a, b in parts]
+    matrices = np.array(known, np.int32).reshape(-1, 2), np.array(sets, np.int32).reshape(-1, 3)
+    expected = [[known.index(each) if each in known else -1 for each in line] for line in wanted]
+    assert locate(*matrices, np.array(parts)).tolist() == expected
+
+
+def test_sets_are_located_far_from_each_other():
+    known = np.arange(2**24, dtype=np.int32)[:, None]
+    wanted = np.random.default_rng(0).integers(0, len(known), 100)
+    assert (locate(known, known[wanted], np.array([[0]])) == wanted).all()
 
 
 @pytest.mark.parametrize("block_size", [1, 2, 3, 4])

@@ -1,6 +1,6 @@
 """The lattice of itemsets, the power of its links, and the choice of rules among them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,6 +8,9 @@ import numpy as np
 
 from incomplete.associations.cascade.squares import Variables
 from incomplete.associations.counting import batches, count_within
+from incomplete.associations.itemsets.goal import Goal
+from incomplete.associations.itemsets.levelwise import next_candidates
+from incomplete.associations.itemsets.supports import reaches
 from incomplete.associations.lattice import as_ragged, locate_subsets, singles
 from incomplete.errors import LimitError
 from incomplete.kernels import Bits, Codes, Floats, Ints, Ragged, kernel
@@ -39,24 +42,16 @@ class Lattice:
         self.n_rows = count(every)
         self.root = explained.shares_in(every[None])
         self.nodes = as_ragged([np.empty((1, 0), np.int32), *levels])
-        _check_size([len(level) for level in levels], len(explained.blocks))
-        squares, powers, uppers = (
-            [self.root.within().sum(axis=1)],
-            [np.empty(0)],
-            [np.empty(0, "i8")],
-        )
-        first = 0  # of the level above
-        for above, level in zip([None, *levels], levels, strict=False):
-            subsets = (
-                np.zeros((1, len(level)), np.int64)
-                if above is None
-                else locate_subsets(above, level)
-            )
+        squares = [self.root.within().sum(axis=1)]
+        powers, uppers = [np.empty(0)], [np.empty(0, np.int64)]
+        above, first = np.empty((1, 0), np.int32), 0  # the level above, and its first node
+        for level in levels:
+            subsets = locate_subsets(above, level)
             level_squares, level_powers = self._measure(above, level, subsets)
             squares.append(level_squares)
             powers.append(level_powers.ravel())
             uppers.append(first + subsets.T.ravel())
-            first += 1 if above is None else len(above)
+            above, first = level, first + len(above)
         sizes = [count_within(level, explanatory.blocks, every[None])[:, 0] for level in levels]
         self.sizes: Ints = np.concatenate([[self.n_rows], *sizes])
         self.squares: Floats = np.concatenate(squares)
@@ -65,9 +60,9 @@ class Lattice:
         self.uppers: Ints = np.concatenate(uppers)
         self.lowers: Ints = self.nodes.owners
 
-    def _measure(self, above: Codes | None, level: Codes, subsets: Ints) -> tuple[Floats, Floats]:
+    def _measure(self, above: Codes, level: Codes, subsets: Ints) -> tuple[Floats, Floats]:
         blocks = self.explanatory.blocks
-        upper = self.root if above is None else self.explained.shares(above, blocks)
+        upper = self.explained.shares(above, blocks) if above.size else self.root
         squares, powers = np.empty(len(level)), np.empty(level.shape)
         for some in batches(len(level), len(self.explained.blocks), 2**17):
             lower = self.explained.shares(level[some], blocks)
@@ -139,12 +134,42 @@ class Lattice:
         return claims
 
 
-def _check_size(level_sizes: list[int], n_values: int) -> None:
-    if max(sum(level_sizes), 8 * max(level_sizes[:-1], default=0)) * n_values > MOST_SHARES:
-        raise LimitError(
-            f"{sum(level_sizes):,} nodes and {n_values:,} values to explain pass the cascade's "
-            "limit. Raise min_support, lower max_length, or leave out the columns with most values."
-        )
+def frequent_nodes(
+    explanatory: Variables, n_values: int, every: Bits, goal: Goal
+) -> Iterator[Codes]:
+    """Apriori's levels, in order of columns and values, which is how ties are settled."""
+    columns, n_rows = explanatory.owners.astype(np.int32), count(every)
+    candidates: Iterable[Codes] = [singles(len(columns))]
+    sizes: list[int] = []
+    while True:
+        parts = []
+        sizes.append(0)
+        for nodes in candidates:
+            rows = count_within(nodes, explanatory.blocks, every[None])[:, 0]
+            parts.append(nodes[reaches(rows / n_rows, goal.min_support)])
+            sizes[-1] += len(parts[-1])
+            _check_size(sizes, n_values, goal.max_itemsets)
+        if not sizes[-1]:
+            return
+        yield (level := np.concatenate(parts))
+        if len(sizes) == goal.max_length:
+            return
+        candidates = next_candidates(level, columns, goal)
+
+
+def _check_size(level_sizes: list[int], n_values: int, max_itemsets: int) -> None:
+    n_nodes = sum(level_sizes)
+    held = max(level_sizes[:-1], default=0) if level_sizes[-1] else 0
+    if n_nodes > max_itemsets:
+        limit = f"{max_itemsets:,} itemsets (max_itemsets)"
+    elif max(n_nodes, 8 * held) * n_values > MOST_SHARES:
+        limit = f"nodes for {n_values:,} values to explain"
+    else:
+        return
+    raise LimitError(
+        f"The cascade passes the limit of {limit} at length {len(level_sizes)}. Lower max_length, "
+        "raise min_support, or leave out the columns with most values."
+    )
 
 
 @kernel

@@ -1,25 +1,26 @@
 """DISCAS: from a table to groups of rules."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from incomplete.associations.cascade.links import NO_POWER, Lattice, Link
+from incomplete.associations.cascade.links import NO_POWER, Lattice, Link, frequent_nodes
 from incomplete.associations.cascade.result import CascadeRules, Change, Details
-from incomplete.associations.cascade.squares import Shares, Variables
+from incomplete.associations.cascade.squares import Variables
 from incomplete.associations.categories import categories_of
 from incomplete.associations.itemsets.goal import Goal
-from incomplete.associations.itemsets.search import Search, search
-from incomplete.errors import InputError, check_number
-from incomplete.kernels import Codes, Floats
+from incomplete.errors import InputError, LimitError, check_number, counted
+from incomplete.kernels import Bits, Codes, Floats
 from incomplete.kernels.bitset import count
 from incomplete.ruleset import Condition
 from incomplete.ruleset.matching import every_row
 from incomplete.table import Table, encode
 from incomplete.table.target import as_series
 
+USUAL_LENGTH = 3
 MOST_NOMINATIONS = 100
 _SHOWN_SHARE = 0.5  # of the most changed variable's sum of squares, which another needs to be shown
 _MEASURES = dict.fromkeys(
@@ -30,7 +31,7 @@ _MEASURES = dict.fromkeys(
 def cascade_rules(
     X: Any,
     y: Any = None,
-    max_length: int = 3,
+    max_length: int | None = None,
     min_support: float = 0.01,
     *,
     n_groups: int = 1,
@@ -51,7 +52,8 @@ def cascade_rules(
     Parameters
     ----------
     max_length, min_support
-        The most items, and the least share of the rows, in a node of the lattice.
+        The most items, and the least share of the rows, in a node of the lattice. By default a
+        node has up to 3 items, or fewer if those pass a limit, which the result then notes.
     n_groups : int
         Each group of rules covers the rows afresh, without the links of earlier groups.
     nominate : int
@@ -83,6 +85,8 @@ def cascade_rules(
     check_number("nominate", nominate, 1, MOST_NOMINATIONS, whole=True)
     if min_between is not None:
         check_number("min_between", min_between, 0)
+    longest = USUAL_LENGTH if max_length is None else max_length
+    goal = Goal.of("pessimistic", min_support, longest, max_itemsets)
     table = encode(X)
     explanatory = explained = Variables(table, categories_of(table, n_bins))
     if y is not None:
@@ -92,23 +96,33 @@ def cascade_rules(
                 f"The target {target.names[0]!r} is also a column of X. Drop it there."
             )
         explained = Variables(target, categories_of(target, n_bins))
-    goal = Goal.of("pessimistic", min_support, max_length, max_itemsets)
-    levels = _nodes(search(table, goal, n_bins), explanatory)
-    lattice = Lattice(levels, explanatory, explained, every_row(table.n_rows))
+    every = every_row(table.n_rows)
+    levels, notes = _nodes(explanatory, len(explained.blocks), every, goal, max_length is None)
+    lattice = Lattice(levels, explanatory, explained, every)
     if links is None:
         groups = lattice.rule_groups(nominate, n_groups)
     else:
         groups = [list(dict.fromkeys(_as_link(each, table, explanatory) for each in links))]
     title = f"cascade, {'characteristic' if y is None else 'discrimination'}"
-    return _rule_set(lattice, groups, min_between, table.index, title)
+    return replace(_rule_set(lattice, groups, min_between, table.index, title), notes=notes)
 
 
-def _nodes(found: Search, explanatory: Variables) -> list[Codes]:
-    """The frequent sets in order of columns and values, which is how ties are settled."""
-    numbers = np.flatnonzero([column.size for column in explanatory.columns])  # skip empty columns
-    numbers = np.flatnonzero(np.isin(explanatory.owners, numbers))[found.database.kept]
-    levels = [np.sort(numbers[level.itemsets], axis=1).astype(np.int32) for level in found.levels]
-    return [level[np.lexsort(level.T[::-1])] for level in levels]
+def _nodes(
+    explanatory: Variables, n_values: int, every: Bits, goal: Goal, may_stop: bool
+) -> tuple[list[Codes], tuple[str, ...]]:
+    """The frequent sets by length, and a note if they stop short at a limit."""
+    levels: list[Codes] = []
+    try:
+        for level in frequent_nodes(explanatory, n_values, every, goal):
+            levels.append(level)
+    except LimitError:
+        if not (may_stop and levels):
+            raise
+        return levels, (
+            f"Nodes have at most {counted(len(levels), 'item')}, as longer ones pass a limit. For "
+            "longer ones, raise min_support or leave out columns.",
+        )
+    return levels, ()
 
 
 def _as_link(items: Mapping[Hashable, Any], table: Table, explanatory: Variables) -> Link:
@@ -152,27 +166,26 @@ def _scores(
 ) -> Iterator[tuple[Details, tuple[float, ...], list[Condition]]]:
     explained, uncovered = lattice.explained, lattice.every.copy()
     for link in group:
-        _, upper, lower = lattice.rows_along(link)
+        every, upper, lower = lattice.rows_along(link)
         new = lower & uncovered
         uncovered &= ~lower
-        above, below, fresh = (explained.shares_in(rows[None]) for rows in (upper, lower, new))
-        between = np.vstack([below.between(above), fresh.between(lattice.root)])
+        shares = explained.shares_in(np.array([lower, new, upper, every]))
+        between = shares[:2].between(shares[2:])
         (l_power, r_power), (own_l, own_r) = lattice.power(between, np.full(2, link.added))
         part = count(new) / max(1, count(lower))
         sizes = count(upper), count(lower), count(new)
         if explained is lattice.explanatory:
             between[:, explained.owners[link.added]] = 0
-        changes, concluded = _changes(explained, above, below, between, least)
+        changes, concluded = _changes(explained, shares.shares[2], shares.shares[0], between, least)
         figures = (*sizes, l_power, l_power * part, r_power, own_l * part, own_r)
         yield Details(link, changes, int(between[0].argmax())), figures, concluded
 
 
 def _changes(
-    explained: Variables, above: Shares, below: Shares, between: Floats, least: float | None
+    explained: Variables, upper: Floats, lower: Floats, between: Floats, least: float | None
 ) -> tuple[list[Change], list[Condition]]:
     """For each variable that changes enough, the value that moves most; on a tie, the commoner."""
     least = _SHOWN_SHARE * between[0].max() if least is None else least
-    upper, lower = above.shares[0], below.shares[0]
     changes, conclusions = [], []
     for variable in np.flatnonzero(between[0] >= max(NO_POWER, least - NO_POWER)):
         values = np.flatnonzero(explained.owners == variable)

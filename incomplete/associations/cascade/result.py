@@ -93,7 +93,7 @@ class CascadeRules(MinedRules):
         codes = np.full(len(upper), -1)
         for category, block in enumerate(blocks):
             codes[members(block)] = category
-        labels = pd.Index(list(map(column.label, range(column.size))), dtype=object)
+        labels = pd.Index(column.labels, dtype=object)
         cells = {0: lower[upper], 1: pd.Categorical.from_codes(codes[upper], labels)}
         return pd.DataFrame(cells, self._index[upper]).set_axis(["added", column.name], axis=1)
 
@@ -101,9 +101,7 @@ class CascadeRules(MinedRules):
         """That column's values in the whole table, in the context, and with the item added."""
         column, blocks = self._most_changed(number)
         counts = count_within(singles(3), self._nodes_of(number), blocks)
-        values = pd.Index(
-            list(map(column.label, range(column.size))), dtype=object, name=column.name
-        )
+        values = pd.Index(column.labels, dtype=object, name=column.name)
         return pd.DataFrame(counts, ["whole", "context", "added"], values)
 
     def lattice(self, whole: bool = False) -> "nx.DiGraph[frozenset[Condition]]":

@@ -7,8 +7,10 @@ import pandas as pd
 
 from incomplete.associations.categories import Categories
 from incomplete.associations.counting import category_blocks, count_within, empty_blocks
+from incomplete.associations.lattice import singles
 from incomplete.errors import InputError
 from incomplete.kernels import Bits, Codes, Floats, Ints
+from incomplete.ruleset import Condition
 from incomplete.table import Table, encode
 
 
@@ -36,10 +38,8 @@ def sums_of_squares(values: Any, groups: Any) -> pd.DataFrame:
     if measured.is_numeric:
         centred = table.numbers[0] - table.numbers[0].sum() / max(1, table.n_rows)
         means = np.bincount(group, centred, len(sizes)) / sizes.clip(1)
-        within, between = (
-            np.bincount(group, (centred - means[group]) ** 2, len(sizes)),
-            sizes * means**2,
-        )
+        within = np.bincount(group, (centred - means[group]) ** 2, len(sizes))
+        between = sizes * means**2
     else:
         counts = np.zeros((len(sizes), measured.n_levels), np.int64)
         np.add.at(counts, (group, codes), 1)
@@ -57,10 +57,13 @@ class Shares:
     """
 
     def __init__(self, counts: Ints, starts: Ints) -> None:
-        self.starts = starts
+        self.counts, self.starts = counts, starts
         self.sizes = np.add.reduceat(counts, starts, axis=1)
         widths = np.diff(starts, append=counts.shape[1])
         self.shares: Floats = counts / self.sizes.clip(1).repeat(widths, axis=1)
+
+    def __getitem__(self, sets: slice) -> "Shares":
+        return Shares(self.counts[sets], self.starts)
 
     def within(self) -> Floats:
         """Sets x variables: the sum of squares."""
@@ -87,16 +90,13 @@ class Variables:
             blocks = category_blocks(column.codes(table), column.size)[:-1]
             self.blocks[start : start + column.size] = blocks
 
-    def meaning(self, value: int) -> tuple[Categories, int]:
-        return self.columns[self.owners[value]], int(value - self.starts[self.owners[value]])
-
-    def condition(self, value: int, negated: bool = False) -> Any:
-        column, category = self.meaning(value)
-        return column.condition([category], negated)
+    def condition(self, value: int, negated: bool = False) -> Condition:
+        a = int(self.owners[value])
+        return self.columns[a].condition([int(value - self.starts[a])], negated)
 
     def shares(self, conjunctions: Codes, blocks: Bits) -> Shares:
         return Shares(count_within(conjunctions, blocks, self.blocks), self.starts)
 
     def shares_in(self, rows: Bits) -> Shares:
         """The same for rows that are given as bit sets."""
-        return self.shares(np.arange(len(rows), dtype=np.int32)[:, None], rows)
+        return self.shares(singles(len(rows)), rows)

@@ -106,10 +106,8 @@ class LiteralTable:
         for literals in wanted:
             a = table.position(literals.column)
             if a not in self._of_column:
-                self._of_column[a] = (
-                    Census.of(*table.column(literals.column)).categories(n_bins),
-                    [],
-                )
+                census = Census.of(*table.column(literals.column))
+                self._of_column[a] = census.categories(n_bins), []
             categories, signed = self._of_column[a]
             signed += _signed_sets(literals, categories)
         columns = []

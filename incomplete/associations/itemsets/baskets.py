@@ -31,6 +31,7 @@ class Baskets(NamedTuple):
 
     @classmethod
     def of(cls, baskets: Sequence[Collection[Any]]) -> "Baskets":
+        """Items are joined, numbered and packed in C, which saves a Python step for each."""
         numbers: dict[Any, int] = defaultdict(count().__next__)
         lengths, codes = bytearray(), bytearray()
         try:
@@ -67,9 +68,7 @@ class Baskets(NamedTuple):
         wanted = {label: at for at, label in enumerate(dict.fromkeys(labels))}
         places = np.array([wanted.get(label, -1) for label in self.labels], np.int32)
         held = np.zeros((len(wanted) + 1, self.contents.size), np.bool_)  # the last takes the rest
-        held[
-            places[self.contents.items], np.arange(held.shape[1]).repeat(self.contents.lengths)
-        ] = 1
+        held[places[self.contents.items], self.contents.owners] = True
         return pd.DataFrame(held[:-1].T, columns=np.fromiter(wanted, object))
 
     @classmethod

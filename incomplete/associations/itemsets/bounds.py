@@ -36,6 +36,19 @@ class Overlaps(NamedTuple):
         rows = self.possible_possible + self.sure - self.sure_possible
         return self.possible_possible / np.maximum(rows, 1)
 
+    def measures(self, n_rows: int) -> dict[str, Floats | Ints]:
+        """The four bounds, and the counts that every rule set has."""
+        return {
+            "lowest_support": self.sure_sure / n_rows,
+            "highest_support": self.possible_possible / n_rows,
+            "lowest_confidence": self.lowest_confidence,
+            "highest_confidence": self.highest_confidence,
+            "sure": self.sure,
+            "sure_right": self.sure_sure,
+            "possible": self.possible,
+            "possible_right": self.possible_sure,
+        }
+
 
 def count_overlaps(premises: Ragged, conclusions: Ragged, rows: Rows) -> Ints:
     """The fields of `Overlaps` x rules, in one block of rows."""
@@ -59,13 +72,8 @@ def _overlaps(
     counts: Ints,
 ) -> None:
     sides = np.empty((5, len(every)), np.uint64)
-    x_sure, x_possible, y_sure, y_possible, y_known = (
-        sides[0],
-        sides[1],
-        sides[2],
-        sides[3],
-        sides[4],
-    )
+    x_sure, x_possible = sides[0], sides[1]
+    y_sure, y_possible, y_known = sides[2], sides[3], sides[4]
     for rule in range(start, stop):
         intersect(premises, rule, sure, every, x_sure)
         intersect(premises, rule, possible, every, x_possible)

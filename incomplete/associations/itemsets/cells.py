@@ -18,12 +18,14 @@ FEW = 6
 class Cells(NamedTuple):
     weights: Floats
     steps: Bits  # for each item of the family, the value of its digit
+    starts: Ints  # of the runs of cells whose higher digits are summed
     queue: Ints  # of sets to extend: each one's cell, node, length, and the items to try
 
 
 @kernel
 def new_cells() -> Cells:
-    return Cells(np.empty(3**FEW), np.empty(64, np.uint64), np.empty((2**FEW, 4), np.int64))
+    starts, queue = np.zeros(2**FEW, np.int64), np.empty((2**FEW, 4), np.int64)
+    return Cells(np.empty(3**FEW), np.empty(64, np.uint64), starts, queue)
 
 
 @kernel
@@ -52,14 +54,13 @@ def accumulate(cells: Cells, items: np.uint64, family: Family, job: Job) -> None
 
     A cell whose digits are all 0 or 1 then holds the weight of a set.
     """
-    weights, starts, n_starts = cells.weights, cells.queue, 1
-    starts[0, 0] = 0  # of the runs of cells whose higher digits are done
+    weights, starts, n_starts = cells.weights, cells.starts, 1
     while items:
         item, items = lowest_bit(items), items & (items - ONE)
         step, gap_weight = cells.steps[item], job.gap_weights[family.items[item]]
         for run in range(n_starts):
-            start = np.uint64(starts[run, 0])
-            starts[n_starts + run, 0] = start + step
+            start = np.uint64(starts[run])
+            starts[n_starts + run] = start + step
             for cell in range(start, start + step):
                 has, may = weights[cell + step], weights[cell + step + step] if job.width > 1 else 0
                 weights[cell] += has + may

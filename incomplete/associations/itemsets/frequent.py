@@ -47,9 +47,8 @@ class Itemsets:
         for itemsets, _ in self._levels:
             members = zip(*labels[itemsets.T], strict=True)
             made = self._words(itemsets) if text else map(frozenset, members)
-            sets[start : (start := start + len(itemsets))] = np.fromiter(
-                made, object, len(itemsets)
-            )
+            sets[start : start + len(itemsets)] = np.fromiter(made, object, len(itemsets))
+            start += len(itemsets)
         return pd.DataFrame({"items": sets, **self._measures()})
 
     def to_text(self, most: int | None = None) -> str:

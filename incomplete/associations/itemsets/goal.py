@@ -47,10 +47,13 @@ class Goal:
             raise self.too_many()
 
     def too_many(self) -> LimitError:
+        shorten = (
+            "set max_length to 1 or 2" if self.max_length == _ANY_LENGTH else "lower max_length"
+        )
         return LimitError(
             f"The search passes the limit of {self.max_itemsets:,} itemsets (max_itemsets). Raise "
-            "min_support, lower max_length, or leave out columns. If the table marks baskets with "
-            f"1 and 0, set one_hot. {self.support.narrowing}".strip()
+            f"min_support from {self.min_support:g}, {shorten}, or leave out columns. If the table "
+            f"marks baskets with 1 and 0, set one_hot. {self.support.narrowing}".strip()
         )
 
     def __str__(self) -> str:

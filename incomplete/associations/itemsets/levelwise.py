@@ -39,7 +39,7 @@ def apriori(blocks: Blocks[Rows], items: Items, goal: Goal) -> tuple[list[Level]
     levels: list[Level] = []
     waiting: Iterable[Codes] = [singles(len(items))]
     n_kept = passes = 0
-    while len(levels) < goal.max_length:
+    while True:
         parts = []
         for itemsets in _gathered(waiting):
             tallies = blocks.total(partial(goal.support.tally, itemsets))
@@ -50,18 +50,17 @@ def apriori(blocks: Blocks[Rows], items: Items, goal: Goal) -> tuple[list[Level]
         if not any(len(part.itemsets) for part in parts):
             break
         levels.append(Level(*map(np.concatenate, zip(*parts, strict=True))))
-        waiting = _next_candidates(levels[-1].itemsets, items, goal)
+        if len(levels) == goal.max_length:
+            break
+        waiting = next_candidates(levels[-1].itemsets, items.columns, goal)
     return levels, passes
 
 
-def _next_candidates(itemsets: Codes, items: Items, goal: Goal) -> Iterator[Codes]:
+def next_candidates(itemsets: Codes, columns: Codes, goal: Goal) -> Iterator[Codes]:
     """The sets one item longer whose subsets are all in `itemsets`, in sorted batches."""
-    joins = Joins(itemsets, items.columns)
+    joins = Joins(itemsets, columns)
     goal.check(0, joins.most // 10)  # those that are thrown away cost time, but no memory
-    for joined in joins:
-        for at in range(itemsets.shape[1] - 1):
-            joined = joined[locate(itemsets, np.delete(joined, at, axis=1)) >= 0]
-        yield joined
+    return joins.candidates()
 
 
 def _gathered(batches: Iterable[Codes]) -> Iterator[Codes]:
@@ -105,7 +104,7 @@ class _Counters:
         return cls(itemsets, np.zeros((n, n_tallies)), np.full(n, n_rows), np.zeros(n, np.bool_))
 
     def take_over(self, earlier: "_Counters") -> None:
-        at = locate(self.itemsets, earlier.itemsets)
+        (at,) = locate(self.itemsets, earlier.itemsets, np.arange(self.itemsets.shape[1])[None])
         self.tallies[at], self.unseen[at] = earlier.tallies, earlier.unseen
         self.marked[at] = earlier.marked
 
@@ -137,7 +136,7 @@ def dic(blocks: Blocks[Rows], items: Items, goal: Goal) -> tuple[list[Level], fl
 def _start_supersets(counters: list[_Counters], k: int, items: Items, goal: Goal) -> None:
     level, batches = counters[k], []
     n_counted = sum(len(each.itemsets) for at, each in enumerate(counters) if at != k + 1)
-    for batch in _next_candidates(level.itemsets[level.marked], items, goal):
+    for batch in next_candidates(level.itemsets[level.marked], items.columns, goal):
         batches.append(batch)
         goal.check(0, n_counted := n_counted + len(batch))
     longer = _Counters.start(np.concatenate(batches), level.tallies.shape[1], items.n_rows)

@@ -12,6 +12,7 @@ from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit, popcount
 
 MOST_MASKED = 64
 HASH_BITS = 18
+_SHORT_HASH_BITS = 12  # for few rows, to stay in the cache
 
 
 @kernel
@@ -22,7 +23,7 @@ def search_masks(n_rows: int, family: Family, job: Job, tree: Tree) -> None:
     masks, apart, cells = job.masks, _apart(items, job.columns), new_cells()
     # At each depth: its rows, the items yet to be extended, and the node of the next of them.
     bounds, nodes = np.zeros(n_depths + 1, np.int64), np.zeros(n_depths, np.int64)
-    merged = np.full(n_depths, 128)  # how many items were left when the rows were last merged
+    merged = np.full(n_depths, 2 * MOST_MASKED)  # the items left when the rows were last merged
     waiting = np.zeros(n_depths, np.uint64)
     for item in range(len(items)):
         waiting[0] |= bit(item)
@@ -45,9 +46,10 @@ def search_masks(n_rows: int, family: Family, job: Job, tree: Tree) -> None:
         end = _select(masks, bounds[depth], start, item, others, job.gap_weights[items[item]])
         first, frequent, length = tree.state[SIZE], ZERO, family.length + depth + 1
         while others:  # two a sweep, to halve the loads; a call here would double the time
-            rest = others & (others - ONE)
-            one, two = others ^ rest, rest ^ (rest & (rest - ONE))
-            others, has_one, may_one, has_two, may_two = rest ^ two, 0, 0, 0, 0
+            one = _lowest(others)
+            two = _lowest(others ^ one)
+            others ^= one | two
+            has_one = may_one = has_two = may_two = 0
             for row in range(np.uint64(start), np.uint64(end)):
                 has, may, weight = masks.sure[row], masks.missing[row], masks.weights[row]
                 has_one += weight if has & one else 0
@@ -63,6 +65,12 @@ def search_masks(n_rows: int, family: Family, job: Job, tree: Tree) -> None:
             depth += 1
             waiting[depth], nodes[depth], merged[depth] = frequent, first, merged[depth - 1]
             bounds[depth + 1] = end
+
+
+@kernel
+def _lowest(items: np.uint64) -> np.uint64:
+    """The lowest set bit alone, or 0."""
+    return items & ~(items - ONE)
 
 
 @kernel
@@ -99,7 +107,8 @@ def _select(masks: Masks, start: int, end: int, item: int, others: np.uint64, sh
 def _merge(masks: Masks, start: int, end: int, items: np.uint64, slots: Codes) -> int:
     """Merge rows that agree on `items`, and return the new end. A collision only misses a merge."""
     sure, missing, weights = masks
-    shift = np.uint64(64 - (HASH_BITS if end - start > 2048 else 12))
+    is_few = 2 * (end - start) <= 1 << _SHORT_HASH_BITS
+    shift = np.uint64(64 - (_SHORT_HASH_BITS if is_few else HASH_BITS))
     first = out = np.uint64(start)
     for row in range(first, np.uint64(end)):
         has, may, weight = sure[row] & items, missing[row] & items, weights[row]
@@ -109,5 +118,6 @@ def _merge(masks: Masks, start: int, end: int, items: np.uint64, slots: Codes) -
         home = twin if (sure[twin] ^ has) | (missing[twin] ^ may) == ZERO else out
         weights[home] += weight
         slots[slot] = home - first
-        out += np.uint64((home == out) & ((has | may) & ((has | may) - ONE) != ZERO))
+        has_pair = (has | may) & ((has | may) - ONE) != ZERO  # single items are counted already
+        out += np.uint64((home == out) & has_pair)
     return np.int64(out)  # type: ignore[return-value]

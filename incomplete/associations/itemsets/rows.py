@@ -41,10 +41,6 @@ class Items:
     def __len__(self) -> int:
         return len(self.labels)
 
-    @property
-    def has_gaps(self) -> bool:
-        return bool(self.n_missing.any())
-
 
 @dataclass(frozen=True, eq=False)
 class Rows:

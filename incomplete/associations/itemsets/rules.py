@@ -1,45 +1,36 @@
 """Association rules: the confident splits of frequent itemsets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
-from itertools import combinations
-from math import comb
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from incomplete.associations.counting import batches
 from incomplete.associations.itemsets.baskets import Baskets
-from incomplete.associations.itemsets.bounds import Overlaps, count_overlaps
+from incomplete.associations.itemsets.bounds import Overlaps
 from incomplete.associations.itemsets.database import Database, encode_block
 from incomplete.associations.itemsets.files import BLOCK_SIZE
 from incomplete.associations.itemsets.frequent import (
     Algorithm,
-    choose,
     in_column_order,
     passes_note,
 )
 from incomplete.associations.itemsets.goal import MAX_ITEMSETS, Goal
 from incomplete.associations.itemsets.search import Search, search
+from incomplete.associations.itemsets.splitting import Batch, Wanted, confident_splits, overlaps
 from incomplete.associations.itemsets.supports import (
-    TOLERANCE,
-    Splits,
     Support,
     join_tallies,
-    reaches,
 )
-from incomplete.associations.lattice import as_ragged, locate, locate_subsets
+from incomplete.associations.lattice import as_ragged
 from incomplete.associations.mined import MinedRules
 from incomplete.associations.options import MAX_RULES, check_rule_count
-from incomplete.errors import LimitError, check_choice, check_number
+from incomplete.errors import check_choice, check_number
 from incomplete.io.options import as_list
-from incomplete.kernels import Bools, Codes, Floats, Ragged
+from incomplete.kernels import Bools
 from incomplete.ruleset import Contains
 
-SPLITS_AN_ITEMSET = 10  # how far the splits that are tried may outnumber `max_itemsets`
-_SPLITS_AT_ONCE = 2**20
 _NARROWING = (
     "Raise min_support or min_confidence, lower max_length, fix the consequent, or keep only "
     "non-redundant rules."
@@ -75,26 +66,6 @@ class AssociationRules(MinedRules):
             doubt = "" if low == high else f" ({low:.3g} to {high:.3g})"
             parts.append(f"{name} {measures[name]:.3g}{doubt}")
         return ", ".join(parts)
-
-
-class Wanted(NamedTuple):
-    """Which splits make rules."""
-
-    concluded: Bools  # by item: whether it may stand in a conclusion
-    tested: Bools  # and in a premise
-    min_confidence: float
-    min_lift: float
-    lengths: range  # of the premise
-    widest: int  # conclusion
-    keep: str
-
-
-class Batch(NamedTuple):
-    premises: Codes
-    conclusions: Codes
-    tallies: Floats
-    confidence: Floats
-    lift: Floats
 
 
 def association_rules(
@@ -159,12 +130,11 @@ def association_rules(
         keep,
     )
     parts, n_rules = [], 0
-    for batch in _confident_splits(found, wanted):
+    for batch in confident_splits(found, wanted):
         parts.append(batch)
         check_rule_count(n_rules := n_rules + len(batch.lift), max_rules, _NARROWING)
-    title = f"{goal}, "
-    title += f"confidence of at least {wanted.min_confidence:g}" + f", {keep}" * (keep != "all")
-    return _rule_set(found, parts, title)
+    title = f"{goal}, confidence of at least {wanted.min_confidence:g}"
+    return _rule_set(found, parts, title if keep == "all" else f"{title}, {keep}")
 
 
 def _check(
@@ -199,126 +169,32 @@ def _sides(database: Database, consequent: Any) -> tuple[Bools, Bools]:
     return concluded, tested
 
 
-def _confident_splits(found: Search, wanted: Wanted) -> Iterator[Batch]:
-    levels = found.levels
-    shapes = [
-        (length, width)
-        for width in range(1, min(wanted.widest + 1, len(levels)))
-        for length in range(width + 1, min(len(levels), width + wanted.lengths[-1]) + 1)
-    ]
-    n_splits = sum(len(levels[length - 1].itemsets) * comb(length, m) for length, m in shapes)
-    if n_splits > (most := SPLITS_AN_ITEMSET * found.goal.max_itemsets):
-        raise LimitError(
-            f"There are {n_splits:,} rules to try, and the limit is {most:,} ({SPLITS_AN_ITEMSET} "
-            "x max_itemsets). Raise min_support, or lower max_length or max_consequent_length."
-        )
-    chosen = choose(found, "all" if wanted.keep == "non-redundant" else wanted.keep)
-    best = np.empty((0, 0))  # itemsets x splits: the confidence of the rule or a more general one
-    for length, width in shapes:
-        ways = list(combinations(range(length), width))
-        if wanted.keep == "non-redundant":
-            best = _inherit(found, best, length, ways)
-        frequent = np.flatnonzero(chosen[length - 1])
-        for some in batches(len(frequent), len(ways), _SPLITS_AT_ONCE):
-            places, batch = _split(found, wanted, frequent[some], length, ways)
-            passes = np.full(len(batch.lift), length - width in wanted.lengths)
-            if wanted.keep == "non-redundant":
-                passes &= batch.confidence > best[places] * (1 + TOLERANCE)
-                best[places] = np.maximum(best[places], batch.confidence)
-            yield Batch(*(each[passes] for each in batch))
-
-
-def _split(
-    found: Search, wanted: Wanted, rows: Any, length: int, ways: list[tuple[int, ...]]
-) -> tuple[Any, Batch]:
-    """The rules from some itemsets that pass the thresholds, and each one's itemset and way."""
-    itemsets, tallies = found.levels[length - 1]
-    support, database = found.goal.support, found.database
-    thens = np.array(ways)
-    ifs = np.array([[at for at in range(length) if at not in way] for way in ways])
-    sets = itemsets[rows]
-    allowed = wanted.concluded[sets][:, thens].all(2) & wanted.tested[sets][:, ifs].all(2)
-    row, way = np.nonzero(allowed)
-    row = rows[row]
-    premises, conclusions = itemsets[row[:, None], ifs[way]], itemsets[row[:, None], thens[way]]
-    whole, premise = tallies[row], _tallies(found, premises)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if support.ordinary and not database.items.has_gaps:
-            confidence = whole[:, 0] / premise[:, 0]
-        else:
-            overlaps = partial(_overlaps, database, as_ragged([premises]), as_ragged([conclusions]))
-            confidence = support.confidence(Splits(whole, premise, overlaps))
-        confidence = np.where(np.abs(confidence - 1) < TOLERANCE, 1.0, confidence)
-        passes = np.isfinite(confidence) & (confidence >= wanted.min_confidence * (1 - TOLERANCE))
-        lift = np.zeros(len(confidence))
-        base = support.share(_tallies(found, conclusions[passes]), database.items.n_rows)
-        lift[passes] = confidence[passes] / base
-    if wanted.min_lift:
-        passes &= reaches(lift, wanted.min_lift)
-    batch = Batch(
-        premises[passes], conclusions[passes], whole[passes], confidence[passes], lift[passes]
-    )
-    return (row[passes], way[passes]), batch
-
-
-def _tallies(found: Search, itemsets: Codes) -> Floats:
-    level = found.levels[itemsets.shape[1] - 1]
-    return np.asarray(level.tallies[locate(level.itemsets, itemsets)])
-
-
-def _inherit(found: Search, shorter: Floats, length: int, ways: list[tuple[int, ...]]) -> Floats:
-    """Itemsets x ways: the best confidence of a rule with the same conclusion and fewer tests."""
-    itemsets, width = found.levels[length - 1].itemsets, len(ways[0])
-    best = np.full((len(itemsets), len(ways)), -1.0)
-    if length > width + 1:
-        earlier = {way: at for at, way in enumerate(combinations(range(length - 1), width))}
-        for dropped, subsets in enumerate(
-            locate_subsets(found.levels[length - 2].itemsets, itemsets)
-        ):
-            here = [at for at, way in enumerate(ways) if dropped not in way]
-            there = [earlier[tuple(p - (p > dropped) for p in ways[at])] for at in here]
-            best[:, here] = np.maximum(best[:, here], shorter[subsets][:, there])
-    return best
-
-
-def _overlaps(database: Database, premises: Ragged, conclusions: Ragged) -> Overlaps:
-    if not premises.size:
-        return Overlaps(*np.empty((len(Overlaps._fields), 0), np.int64))
-    return Overlaps(*database.blocks.total(partial(count_overlaps, premises, conclusions)))
-
-
 def _rule_set(found: Search, parts: list[Batch], title: str) -> AssociationRules:
     items, support = found.database.items, found.goal.support
     premises = as_ragged([in_column_order(part.premises, items) for part in parts])
     conclusions = as_ragged([in_column_order(part.conclusions, items) for part in parts])
     tallies = join_tallies(support, [part.tallies for part in parts])
     confidence = np.concatenate([[], *(part.confidence for part in parts)])
-    if support.ordinary and not items.has_gaps:  # the rows need no second look
+    lift = np.concatenate([[], *(part.lift for part in parts)])
+    # Rounded, so that the order does not hang on the order in which a search added things up.
+    order = np.lexsort((-support.share(tallies, items.n_rows).round(10), -confidence.round(10)))
+    premises, conclusions = premises.take(order), conclusions.take(order)
+    tallies, confidence, lift = tallies[order], confidence[order], lift[order]
+    if found.is_ordinary:  # the rows need no second look
         both = tallies[:, 0].round().astype(np.int64)
         premise = (both / confidence).round().astype(np.int64)
-        rows = Overlaps(premise, both, both, premise, premise, both, both)
+        rows = Overlaps(*np.array([premise, both, both, premise, premise, both, both]))
     else:
-        rows = _overlaps(found.database, premises, conclusions)
+        rows = overlaps(found.database, premises, conclusions)
     details = support.details(tallies, items.n_rows)
     measures = {
         "support": support.share(tallies, items.n_rows),
         "confidence": confidence,
-        "lift": np.concatenate([[], *(part.lift for part in parts)]),
+        "lift": lift,
         **details,
-        "lowest_support": rows.sure_sure / items.n_rows,
-        "highest_support": rows.possible_possible / items.n_rows,
-        "lowest_confidence": rows.lowest_confidence,
-        "highest_confidence": rows.highest_confidence,
-        "sure": rows.sure,
-        "sure_right": rows.sure_sure,
-        "possible": rows.possible,
-        "possible_right": rows.possible_sure,
+        **rows.measures(items.n_rows),
     }
     shown = ("support", "confidence", "lift", *details)
     notes = tuple(passes_note(found.passes))
-    rules = AssociationRules(
-        items.conditions, premises, conclusions, pd.DataFrame(measures), title, shown, notes
-    )
-    # Rounded, so that the order does not hang on the order in which a search added things up.
-    order = np.lexsort((-measures["support"].round(10), -confidence.round(10)))
-    return rules[order].renumber()
+    frame = pd.DataFrame(measures, copy=False)
+    return AssociationRules(items.conditions, premises, conclusions, frame, title, shown, notes)

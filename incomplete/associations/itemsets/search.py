@@ -22,6 +22,11 @@ class Search:
     levels: list[Level]
     passes: float | None  # after the survey; None for the depth-first search
 
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether supports are plain counts of rows, which gaps leave in no doubt."""
+        return self.goal.support.ordinary and not self.database.items.n_missing.any()
+
 
 def search(
     X: Any,

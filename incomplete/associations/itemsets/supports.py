@@ -28,6 +28,10 @@ class Splits(NamedTuple):
     premise: Floats
     overlaps: Callable[[], Overlaps]
 
+    @property
+    def ratio(self) -> Floats:
+        return self.whole[:, 0] / self.premise[:, 0]
+
 
 class Support(ABC):
     """A reading of gaps. Subclass it and write `tally` to mine with a support of your own.
@@ -53,7 +57,7 @@ class Support(ABC):
         return self.share(tallies, n_rows)
 
     def confidence(self, splits: Splits) -> Floats:
-        return splits.whole[:, 0] / splits.premise[:, 0]
+        return splits.ratio
 
     def details(self, tallies: Floats, n_rows: int) -> dict[str, Floats]:
         """Measures to report beside the support."""

@@ -95,7 +95,7 @@ class TableItems:
 
 
 def _true_counts(column: Categories) -> Ints:
-    labels = [column.label(category) for category in range(column.size)]
+    labels = column.labels
     if any(label not in (0, 1) for label in labels):
         raise InputError(f"Baskets hold True and False, or 1 and 0, unlike column {column.name!r}.")
     return column.counts * np.array(labels, np.int64)

@@ -14,7 +14,7 @@ from incomplete.associations.itemsets.tree import HALT, SIZE, Family, Job, Tree,
 from incomplete.kernels import Bits, Codes, Ints, Ragged, kernel
 from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit, popcount
 
-_SHORT_LINE = 16
+_SHORT_LINE = 16  # entries; with fewer, the loop over pieces is the better one to vectorise
 
 
 class Pieces(NamedTuple):
@@ -40,6 +40,7 @@ def search_words(words: Bits, family: Family, n_extended: int, job: Job, tree: T
         size = len(child.items)
         if size > 1 and child.length < job.max_length:
             words = _narrow(pieces, words, frequent)
+            # Masks cost a step a row to make, which pays if many sets are to come of them.
             goes_deep = 2 * size >= len(family.items) - item and child.length + 1 < job.max_length
             if goes_deep and FEW <= size <= MOST_MASKED:
                 search_masks(as_masks(pieces, words, job), child, job, tree)

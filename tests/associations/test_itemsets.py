@@ -94,6 +94,12 @@ def test_baskets_agree_with_counting_their_subsets():
     assert supports(matrix, 2 / 150, max_length=3) == expected
 
 
+def test_more_items_than_narrow_integers_can_number():
+    baskets = [[2 * pair, 2 * pair + 1] for pair in range(2**14 + 1)]
+    found = supports(baskets, 0, min_length=2)
+    assert found == dict.fromkeys(map(frozenset, baskets), 1 / len(baskets))
+
+
 def test_wide_projections_with_gaps():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.random((70, 75)) < 0.9).mask(rng.random((70, 75)) < 0.1)

@@ -38,10 +38,7 @@ class Baskets(NamedTuple):
             for at in range(0, len(baskets), _BASKETS_AT_ONCE):
                 some = _as_collections(baskets[at : at + _BASKETS_AT_ONCE])
                 lengths += Struct(f"{len(some)}q").pack(*map(len, some))
-                items: list[Any] = reduce(iadd, some, [])
-                found = (
-                    itemgetter(*items)(numbers) if len(items) > 1 else [numbers[i] for i in items]
-                )
+                found = _look_up(reduce(iadd, some, []), numbers)
                 codes += Struct(f"{len(found)}i").pack(*found)
         except (TypeError, AttributeError):
             raise InputError("A basket is a list or a set of hashable items.") from None
@@ -76,6 +73,12 @@ class Baskets(NamedTuple):
         counts = np.zeros(len(labels), np.int64)
         _drop_repeats(codes, offsets, counts)
         return cls(labels, Ragged(offsets, codes[: offsets[-1]]), counts)
+
+
+def _look_up(items: list[Any], numbers: dict[Any, int]) -> Sequence[int]:
+    if len(items) < 2:  # `itemgetter` would give no tuple
+        return [numbers[item] for item in items]
+    return itemgetter(*items)(numbers)  # type: ignore[no-any-return]
 
 
 def _as_collections(baskets: Sequence[Any]) -> Sequence[Collection[Any]]:

@@ -8,6 +8,7 @@ its rows are kept as `words` (any number of items), `masks` (up to 64) and `cell
 
 from concurrent.futures import ThreadPoolExecutor
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from incomplete.associations.itemsets.tree import HALT, Family, Job, Masks, Tree
 from incomplete.associations.itemsets.words import as_masks, as_words, every_piece, search_words
 from incomplete.associations.lattice import Level
 from incomplete.kernels import Codes, Floats, Ints, Ragged, as_int, kernel
+from incomplete.kernels.bitset import ONE, ZERO
 
 _SPARSE = 1 / 16  # the share of rows x items under which most words would be empty
 
@@ -61,6 +63,7 @@ def _job(items: Items, gap_weights: Floats, goal: Goal) -> Job:
 
 def _search(rows: Ragged, items: Items, job: Job, tree: Tree) -> None:
     if len(items) > MOST_MASKED and len(rows.items) < _SPARSE * rows.size * len(items):
+        rows = _compact(rows)
         _search_sparse(rows, _holders(rows, items), job, tree)
         return
     words = as_words(rows, np.arange(rows.size, dtype=np.int32), 0, job)
@@ -82,19 +85,42 @@ def _search_sparse(rows: Ragged, holders: Ragged, job: Job, tree: Tree) -> None:
             search_words(as_words(rows, own, item, job), family, as_int(1), job, tree)
 
 
+def _compact(rows: Ragged) -> Ragged:
+    """The rows in narrow integers, since fetching them is most of a sparse search.
+
+    They are sorted by length, so that the processor foresees their ends.
+    """
+    lengths = rows.lengths
+    order = np.argsort(lengths.clip(max=255).astype(np.uint8), kind="stable")
+    is_small = len(rows.items) < 2**32 and rows.items.max() < 2**16
+    offsets: Any = np.zeros(rows.size + 1, np.uint32 if is_small else np.int64)
+    entries: Any = np.empty(len(rows.items), np.uint16 if is_small else np.int32)
+    _copy_rows(rows, order, compact := Ragged(offsets, entries))
+    return compact
+
+
+@kernel
+def _copy_rows(rows: Ragged, order: Ints, copies: Ragged) -> None:
+    end = ZERO
+    for place, row in enumerate(order):
+        for at in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+            copies.items[end] = rows.items[at]
+            end += ONE
+        copies.offsets[place + 1] = end
+
+
 def _holders(rows: Ragged, items: Items) -> Ragged:
-    """The rows that may have each item: by length, so that the processor foresees their ends."""
-    order = np.argsort(rows.lengths.clip(max=255).astype(np.uint8), kind="stable")
+    """The rows that may have each item."""
     sizes = items.counts + items.n_missing
     holders = Ragged.from_lengths(sizes, np.empty(len(rows.items), np.int32))
-    _list_holders(rows, order, holders.offsets.copy(), holders.items)
+    _list_holders(rows, holders.offsets.copy(), holders.items)
     return holders
 
 
 @kernel
-def _list_holders(rows: Ragged, order: Ints, ends: Ints, holders: Codes) -> None:
+def _list_holders(rows: Ragged, ends: Ints, holders: Codes) -> None:
     offsets, entries = rows
-    for row in order:
+    for row in range(len(offsets) - 1):
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             item = np.uint32(entries[at] >> 1)
             holders[np.uint64(ends[item])] = row

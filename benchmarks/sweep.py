@@ -75,7 +75,7 @@ def measure(job, case, warm_up, limit):
                 list(steps_of(job, warm_up))
             for step, seconds, peak in steps_of(job, case):
                 sender.send({"step": step, "seconds": seconds, "peak_mb": peak, "outcome": ""})
-        except (LimitError, SystemExit):
+        except LimitError, SystemExit:
             sender.send({"outcome": "refused"})
         except Exception as error:
             sender.send({"outcome": f"FAILED {error!r:.80}"})

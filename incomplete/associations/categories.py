@@ -86,7 +86,7 @@ class Categories:
         edges = (None, *self.cuts, None)
         inside = {c for c in range(self.size) if (c in chosen) != negated}
         turns = [edge for c, edge in enumerate(edges) if (c in inside) != (c - 1 in inside)]
-        parts = tuple(map(partial(Between, self.name), turns[::2], turns[1::2]))
+        parts = tuple(map(partial(Between, self.name), turns[::2], turns[1::2], strict=True))
         return parts[0] if len(parts) == 1 else AnyOf(parts)
 
 
@@ -104,13 +104,13 @@ class Census:
     blur: int = 0
 
     @classmethod
-    def of(cls, attribute: Attribute, codes: Codes) -> "Census":
+    def of(cls, attribute: Attribute, codes: Codes) -> Census:
         counts = np.zeros(attribute.n_levels + N_GAP_CODES, np.int64)
         count_codes(codes, counts)
         n_missing = int(counts[-N_GAP_CODES:].sum() - counts[NOT_APPLICABLE])
         return cls(attribute, counts[:-N_GAP_CODES], n_missing)
 
-    def __add__(self, other: "Census") -> "Census":
+    def __add__(self, other: Census) -> Census:
         n_missing = self.n_missing + other.n_missing
         first, second = self.attribute, other.attribute
         if not first.n_levels or not second.n_levels:
@@ -146,7 +146,7 @@ class Census:
         )
         return Categories(attribute, np.add.reduceat(counts, [0, *starts]), self.n_missing, cuts)
 
-    def _blurred(self) -> "Census":
+    def _blurred(self) -> Census:
         attribute, blur = self.attribute, self.blur
         if not attribute.is_numeric or (attribute.n_levels <= MOST_DISTINCT and not blur):
             return self

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from math import ceil
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,6 @@ from incomplete.ruleset import RuleSet
 from incomplete.table import Kind, encode
 
 Options = dict[str, Any]
-T = TypeVar("T")
 
 _USUAL_SUPPORT = 0.02
 _FEWEST_ROWS = 5
@@ -153,7 +152,7 @@ def _searched(source: Source, options: Options) -> tuple[Any, Any]:
     return table, source.target and find_name(source.target, names)
 
 
-def _longest_that_fits(search: Callable[..., T], options: Options, usual: int) -> T:
+def _longest_that_fits[T](search: Callable[..., T], options: Options, usual: int) -> T:
     """Search to the user's `max_length`. Without one, go below `usual` if need be, and say so."""
     if "max_length" in options:
         return search(**options)
@@ -178,7 +177,7 @@ def _quantifier(given: str) -> miners.Quantifier:
         return _QUANTIFIERS[name](*map(float, filter(None, numbers.split(","))))
     except InputError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"--quantifier {given} has the wrong numbers. See --help.") from None
 
 

@@ -20,7 +20,7 @@ Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Another seed makes othe
 Jobs = Annotated[int, Option("--jobs", "--n-jobs", help="The most cores to use; -1 is all.")]
 
 
-def relation_with(name: str, settings: list[str] | None) -> "Relation":
+def relation_with(name: str, settings: list[str] | None) -> Relation:
     from dataclasses import fields, replace
 
     from incomplete.relations.names import as_relation
@@ -55,6 +55,6 @@ def parsed(settings: list[str] | None, known: list[str]) -> dict[str, Any]:
         try:
             is_word = text.lower() in ("true", "false", "none")
             values[name] = literal_eval(text.capitalize() if is_word else text)
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError, SyntaxError, TypeError:
             values[name] = text
     return values

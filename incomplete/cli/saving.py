@@ -8,7 +8,6 @@ from typer import Option
 
 from incomplete.cli.source import Source
 from incomplete.cli.terminal import note
-from incomplete.errors import InputError
 
 if TYPE_CHECKING:
     from incomplete.io import Dataset
@@ -18,15 +17,7 @@ SavePath = Annotated[
 ]
 
 
-def check_outputs(source: Source, save: Path | None, option: str, other: Path | None) -> None:
-    """Refuse to write the model or another file over the input, or over each other."""
-    source.check_output(other)
-    source.check_output(save)
-    if save and other and save.resolve() == other.resolve():
-        raise InputError(f"{option} and --save name the same file.")
-
-
-def fit_model(model: Any, data: "Dataset") -> None:
+def fit_model(model: Any, data: Dataset) -> None:
     """Fit with the file's row weights, if it has any."""
     from sklearn.utils.validation import has_fit_parameter
 

@@ -55,8 +55,8 @@ class Source:
     def load(
         self,
         target: Literal["classes", "any", "optional", "none"] = "classes",
-        like: "Sequence[Attribute] | None" = None,
-    ) -> "Dataset":
+        like: Sequence[Attribute] | None = None,
+    ) -> Dataset:
         """Read the table without its identifiers, and say how.
 
         `target` is what the command needs: "classes"; "any" column; an "optional" one, only if
@@ -79,7 +79,7 @@ class Source:
         note("\n".join(data.notes))
         return data
 
-    def keeping(self, columns: Sequence[str]) -> "Source":
+    def keeping(self, columns: Sequence[str]) -> Source:
         """The same source, with columns that the user named kept even if they look like ids."""
         if _items(self.keep or ()) == ["all"]:
             return self
@@ -99,12 +99,16 @@ class Source:
             "not_gaps": list(map(_marker, self.not_gap or ())),
         }
 
-    def check_output(self, path: Path | None) -> None:
-        """Refuse to write over the input."""
+    def check_outputs(self, **paths: Path | None) -> None:
+        """Refuse to write the files of these options over the input, or over each other."""
         from incomplete.io.writing import check_not_input
 
-        if path is not None:
-            check_not_input(path, Path("/dev/stdin") if self.file == Path("-") else self.file)
+        options: dict[Path, str] = {}
+        for option, path in paths.items():
+            if path is not None:
+                check_not_input(path, Path("/dev/stdin") if self.file == Path("-") else self.file)
+                if (other := options.setdefault(path.resolve(), option)) != option:
+                    raise InputError(f"--{other} and --{option} name the same file.")
 
 
 def _check_classes(y: Any) -> None:

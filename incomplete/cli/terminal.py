@@ -24,7 +24,7 @@ def note(text: object) -> None:
     _print(text, sys.stderr)
 
 
-def show_frame(frame: "pd.DataFrame", *, index: bool = False, digits: int = 3) -> None:
+def show_frame(frame: pd.DataFrame, *, index: bool = False, digits: int = 3) -> None:
     """Print a table in aligned columns, with nothing cut and nothing wrapped."""
     from pandas.api.types import is_numeric_dtype
     from rich.cells import cell_len
@@ -79,7 +79,7 @@ def announce_compiling() -> None:
     event.register("numba:compile", Announcer())  # type: ignore[no-untyped-call]
 
 
-def _cells(column: "pd.Series", digits: int) -> list[str]:
+def _cells(column: pd.Series, digits: int) -> list[str]:
     """A column of floats has one number of decimals, or none if all are whole."""
     if column.dtype.kind == "f" and not (column.dropna() % 1).any():
         digits = 0

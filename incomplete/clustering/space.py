@@ -31,7 +31,7 @@ class Space:
     units: tuple[float, ...]  # the length of 1 along each column
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, standardise: bool) -> tuple["Space", Floats]:
+    def fit(cls, frame: pd.DataFrame, standardise: bool) -> tuple[Space, Floats]:
         columns = [_read(name, column, None) for name, column in frame.items()]
         units = [
             spread(values) if standardise and attribute.is_ordered else 1.0

@@ -31,11 +31,11 @@ class Rows:
     frame: pd.DataFrame | None = None
     sources: Ints | None = None  # the attribute behind each column of the frame
 
-    def take(self, rows: Ints | Bools) -> "Rows":
+    def take(self, rows: Ints | Bools) -> Rows:
         frame = None if self.frame is None else self.frame.iloc[rows]
         return Rows(self.table.take(rows), frame, self.sources)
 
-    def select(self, attributes: Bools) -> "Rows":
+    def select(self, attributes: Bools) -> Rows:
         frame = None if self.frame is None else self.frame.loc[:, attributes[self.sources]]
         return Rows(self.table.select(np.flatnonzero(attributes).tolist()), frame)
 

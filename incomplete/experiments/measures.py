@@ -59,7 +59,7 @@ def score_predictions(
         first, last = model.classes_[0], model.classes_[-1]
         wrong = np.where(y.to_numpy() == first, last, first)
         answers = np.array(np.where(abstained, wrong, answers).tolist(), y.to_numpy().dtype)
-    scores = {
+    scores: dict[str, float] = {
         "score": float(scorer(_Answered(model, X, answers), X, y)),
         "coverage": float(1 - abstained.mean()),
     }
@@ -96,7 +96,7 @@ def score_filling(
         return np.asarray(np.where(numeric, errors**2, errors != 0))
 
     loss, worst = losses(guesses), losses(baseline)[hidden].sum()
-    scores = {"recovery": 1 - loss[hidden].sum() / worst} if worst else {}
+    scores: dict[str, float] = {"recovery": 1 - loss[hidden].sum() / worst} if worst else {}
     if (hidden & numeric).any():
         scores["scaled_rmse"] = np.sqrt(loss[hidden & numeric].mean())
     if (hidden & ~numeric).any():

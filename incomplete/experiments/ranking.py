@@ -65,7 +65,7 @@ class Ranking:
         self.summary = self._summary(values)
         self.verdict = self._verdict()
 
-    def within(self, classifier: str) -> "Ranking":
+    def within(self, classifier: str) -> Ranking:
         """The treatments ranked for one learner. With fewer pairs, the tests have more power."""
         learners = self._treatments_by_learner()
         if classifier not in learners:

@@ -82,7 +82,7 @@ class Task:
     def seed(self, *purpose: str) -> int:
         return stream(self.problem.seed, *purpose, self.fold)
 
-    def only(self, names: Iterable[str]) -> "Task":
+    def only(self, names: Iterable[str]) -> Task:
         return replace(self, learners={name: self.learners[name] for name in names})
 
 

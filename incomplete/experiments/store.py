@@ -103,7 +103,7 @@ def fingerprint(thing: object) -> str:
     """
     try:
         return str(joblib.hash((thing, sorted(set(_sources(thing, set()))))))
-    except (PicklingError, AttributeError, TypeError, OSError):
+    except PicklingError, AttributeError, TypeError, OSError:
         return uuid4().hex
 
 

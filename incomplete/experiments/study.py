@@ -180,7 +180,7 @@ def given_folds(
         place[kept] = np.arange(len(kept))
         try:
             placed = [(place[np.asarray(train)], place[np.asarray(test)]) for train, test in cv]
-        except (TypeError, ValueError, IndexError):
+        except TypeError, ValueError, IndexError:
             raise InputError(
                 "cv must be a number, a splitter, or (train, test) pairs of row positions."
             ) from None

@@ -32,7 +32,7 @@ class Split:
     weights: Floats | None = None
     ensemble: Any = None  # which the learner is to be the estimator of
 
-    def training_rows(self, rows: Any) -> "Split":
+    def training_rows(self, rows: Any) -> Split:
         return Split(self.X_train.iloc[rows], self.y_train.iloc[rows], self.X_test)
 
 
@@ -240,7 +240,7 @@ def _read_back(
     One that rescales or drops columns has not just filled gaps, so its output is all extra.
     """
     outputs = [pd.DataFrame(o.toarray() if hasattr(o, "toarray") else o) for o in outputs]
-    width = given[0].shape[1] if all(map(keeps_known_cells, given, outputs)) else 0
+    width = given[0].shape[1] if all(map(keeps_known_cells, given, outputs, strict=True)) else 0
     results = []
     for frame, output in zip(frames, outputs, strict=True):
         output = output.set_axis(frame.index).infer_objects()

@@ -14,7 +14,7 @@ from incomplete.errors import InputError
 from incomplete.experiments.runs import Run, Task, perform
 from incomplete.kernels.processes import Workers
 
-Finished = Generator[tuple[int, dict[str, Run]], None, None]
+Finished = Generator[tuple[int, dict[str, Run]]]
 """Each task's position and its runs, in the order in which they finish."""
 
 _SPAWN_SECONDS = 2.0  # the work that repays starting one more process
@@ -105,7 +105,7 @@ def _on_dask(cluster: Any) -> Iterator[None]:
         if not isinstance(cluster, Client):
             try:
                 client = stack.enter_context(Client(cluster, timeout=10, set_as_default=False))  # type: ignore[no-untyped-call]
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 raise InputError(f"No Dask scheduler answers at {cluster}.") from None
         try:
             client.wait_for_workers(1, timeout=60)

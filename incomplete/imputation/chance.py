@@ -16,7 +16,7 @@ class RandomImputer(Imputer):
 
     seed_: int
 
-    def _draw(self, cells: Floats, dice: "Dice") -> Floats:
+    def _draw(self, cells: Floats, dice: Dice) -> Floats:
         raise NotImplementedError
 
     def _estimate(self, cells: Floats) -> Floats:

@@ -105,7 +105,7 @@ def _cast(values: list[Any], dtype: Any, attribute: Attribute) -> pd.Series | No
         return None
     try:
         cast = pd.Series(values, dtype=dtype)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     if attribute.is_numeric or list(map(show, cast)) == list(map(show, values)):
         return cast

@@ -29,7 +29,7 @@ class Design:
     units: Floats  # 0 for a constant number
 
     @classmethod
-    def of(cls, cells: Floats, ordered: Bools, most: int = MOST_INDICATORS) -> "Design":
+    def of(cls, cells: Floats, ordered: Bools, most: int = MOST_INDICATORS) -> Design:
         parts = [_dimensions(known(c), o, most) for c, o in zip(cells, ordered, strict=True)]
         offsets = np.cumsum([0, *(part.shape[1] for part in parts)])
         return cls(offsets, ordered, *np.concatenate(parts, axis=1))

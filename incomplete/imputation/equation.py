@@ -19,7 +19,7 @@ class Deck(NamedTuple):
     values: Floats
 
     @classmethod
-    def of(cls, keys: Floats, values: Floats) -> "Deck":
+    def of(cls, keys: Floats, values: Floats) -> Deck:
         order = keys.argsort(kind="stable")
         return cls(keys[order], values[order])
 
@@ -49,7 +49,7 @@ class Equation(NamedTuple):
     decks: tuple[Deck, ...] = ()
 
     @classmethod
-    def fit(cls, attribute: int, inputs: Ints, x: Floats, y: Floats, counts: Ints) -> "Equation":
+    def fit(cls, attribute: int, inputs: Ints, x: Floats, y: Floats, counts: Ints) -> Equation:
         """Ridge regression, with the penalty by generalised cross-validation.
 
         `x`, which is overwritten, and `y` are [dimension, row]. A row stands for `counts` rows.
@@ -75,7 +75,7 @@ class Equation(NamedTuple):
         """[output, row]. The methods below take these predictions."""
         return np.asarray(self.slopes @ x + self.intercepts[:, None])
 
-    def with_donors(self, design: Design, predicted: Floats, values: Floats) -> "Equation":
+    def with_donors(self, design: Design, predicted: Floats, values: Floats) -> Equation:
         """A number has one deck. Each category has one, of its own and the rarer ones' rows."""
         keys, decks, left = self._keys(design, predicted), [], np.arange(len(values))
         for k, category in enumerate(design.categories[design.span(self.attribute)]):

@@ -104,7 +104,7 @@ class ForestImputer(Imputer):
         weights = {}
         for kind, usual in (ordered, NUMBER_WEIGHTS), (~ordered, CATEGORY_WEIGHTS):
             pooled = sum(products[a] for a in products if kind[a])
-            shared = _best_mix(pooled, counts[kind].sum(), usual, TABLE_DOUBT)
+            shared = _best_mix(pooled, int(counts[kind].sum()), usual, TABLE_DOUBT)
             for a in np.flatnonzero(kind).tolist():
                 weights[a] = _best_mix(products.get(a), counts[a], shared, COLUMN_DOUBT)
         return tuple(weights[a] for a in range(len(cells)))

@@ -25,13 +25,13 @@ class Groups(NamedTuple):
     axes: Floats  # [dimension, summary]
 
     @classmethod
-    def whole(cls, design: Design) -> "Groups":
+    def whole(cls, design: Design) -> Groups:
         """One group, of all the attributes that have a known value."""
         members = [design.present] if design.size else []
         return cls(design, members, np.empty((design.size, 0)))
 
     @classmethod
-    def related(cls, design: Design, cells: Floats) -> "Groups":
+    def related(cls, design: Design, cells: Floats) -> Groups:
         """Groups that are each small enough to model, and have few enough gaps."""
         axes = randomized_svd(design.sample(cells), N_SUMMARIES, random_state=0)[2]
         return cls(design, _cluster(design, cells), axes.T)

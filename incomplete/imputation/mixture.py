@@ -65,8 +65,8 @@ def fill_by_mixtures(mixtures: Sequence[Mixture], design: Design, points: Floats
         means += step.points / len(mixtures)
         frequencies += step.shares @ mixture.frequencies / len(mixtures)
     filled = np.empty(points.shape)
-    filled[np.ix_(order, ordered)] = means
-    filled[np.ix_(order, ~ordered)] = frequencies - design.means[~ordered]
+    filled[order[:, None], ordered] = means
+    filled[order[:, None], ~ordered] = frequencies - design.means[~ordered]
     return filled
 
 

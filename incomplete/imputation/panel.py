@@ -42,7 +42,7 @@ class Panel:
     @classmethod
     def fit(
         cls, cells: Floats, ordered: Bools, n_trees: int, seed: int, n_jobs: int | None
-    ) -> "Panel":
+    ) -> Panel:
         rng = np.random.default_rng(seed)
         # Shuffled, so that the first rows are a sample.
         cells = cells.take(rng.permutation(cells.shape[1]), axis=1)

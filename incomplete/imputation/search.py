@@ -33,14 +33,14 @@ class Places(NamedTuple):
     most: Floats  # if it has a value
 
     @classmethod
-    def of(cls, points: Floats, gap_costs: Floats, ordered: Bools) -> "Places":
+    def of(cls, points: Floats, gap_costs: Floats, ordered: Bools) -> Places:
         """From arrays of attributes x rows."""
         absent = points.T == ABSENT
         position = np.where(absent, _NOWHERE, points.T)
         most = np.where(ordered & ~absent, np.inf, 1.0)
         return cls(*map(np.ascontiguousarray, (position, gap_costs.T, most)))
 
-    def take(self, rows: Ints) -> "Places":
+    def take(self, rows: Ints) -> Places:
         return Places(*(each.take(rows, axis=0) for each in self))
 
     def arranged(self) -> tuple[Ints, Ints]:

@@ -144,7 +144,7 @@ def optional_library(file: File, format_name: str, library: str) -> Iterator[Non
         yield
     except ImportError:
         raise InputError(f"{format_name} files need: pip install {library}") from None
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__

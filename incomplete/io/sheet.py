@@ -31,7 +31,7 @@ class Spelt:
     codes: NDArray[Any]
 
     @classmethod
-    def of(cls, cells: Iterable[str | None]) -> "Spelt":
+    def of(cls, cells: Iterable[str | None]) -> Spelt:
         codes, words = pd.factorize(np.fromiter(cells, object))
         return cls(words.tolist(), codes)
 
@@ -49,7 +49,7 @@ class Spelt:
     def texts(self) -> NDArray[Any]:
         return self.spread(np.array(self.words, dtype=object), "")
 
-    def take(self, rows: Any) -> "Spelt":
+    def take(self, rows: Any) -> Spelt:
         """Some rows, without the words that only the others had."""
         some = Spelt(self.words, self.codes[rows])
         used = some.counts > 0

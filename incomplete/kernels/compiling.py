@@ -4,20 +4,17 @@ import inspect
 from collections.abc import Callable
 from hashlib import sha256
 from numbers import Number
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 from numba.extending import is_jitted
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 # No kernel is passed as a value, so the C wrapper would only add to the compile time.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _fingerprints: dict[str, str] = {}
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on its first call, release the GIL in it, and keep the code on disk.
 
     Import the kernels and constants that it uses by name (`from ... import popcount`), so that

@@ -31,7 +31,7 @@ class Scratch(NamedTuple):
     guesses: Floats  # [component]: the completed row, with its 1
 
     @classmethod
-    def of(cls, n_components: int, size: int) -> "Scratch":
+    def of(cls, n_components: int, size: int) -> Scratch:
         return cls(
             np.zeros(size + 1, np.uint32),
             np.empty(size),
@@ -49,12 +49,12 @@ class Normals(NamedTuple):
     log_scales: Floats  # the logarithms of their determinants
 
     @classmethod
-    def of(cls, means: Floats, covariances: Floats) -> "Normals":
+    def of(cls, means: Floats, covariances: Floats) -> Normals:
         precisions = np.asarray(np.linalg.inv(covariances))
         return cls(means, precisions, -np.linalg.slogdet(covariances)[1])
 
     @classmethod
-    def maximise(cls, moments: Floats, prior: Floats, prior_rows: float) -> "Normals":
+    def maximise(cls, moments: Floats, prior: Floats, prior_rows: float) -> Normals:
         """The M step. Each component also sees `prior_rows` rows with the covariance `prior`."""
         sizes = moments[:, -1, -1:] + 1e-12
         means = moments[:, -1, :-1] / sizes

@@ -15,14 +15,11 @@ from pickle import PicklingError
 from queue import Empty, SimpleQueue
 from threading import Thread, current_thread, main_thread
 from time import sleep
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from joblib.externals.loky import ProcessPoolExecutor
 
 from incomplete.errors import LimitError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -52,7 +49,9 @@ class Workers:
                 ready = executor.submit(_prepare, self._module, os.getpid())
             self._started.append((executor, ready))
 
-    def share(self, job: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def share[Task, Result](
+        self, job: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> Iterator[Result]:
         """`job` of each task, which is never None, as they finish. Whoever is free takes one."""
         waiting: SimpleQueue[Task] = SimpleQueue()
         finished: SimpleQueue[Result | BaseException] = SimpleQueue()
@@ -75,13 +74,13 @@ class Workers:
             yield _unless_failed(finished.get()) if result is None else result
 
 
-def _taken(waiting: SimpleQueue[Task]) -> Iterator[Task]:
+def _taken[Task](waiting: SimpleQueue[Task]) -> Iterator[Task]:
     with suppress(Empty):
         while True:
             yield waiting.get_nowait()
 
 
-def _unless_failed(result: Result | BaseException) -> Result:
+def _unless_failed[Result](result: Result | BaseException) -> Result:
     if isinstance(result, BrokenProcessPool | PicklingError):
         raise LimitError(
             "A worker failed. If memory ran out, use fewer jobs. If an estimator cannot be sent "

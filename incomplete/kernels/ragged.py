@@ -16,13 +16,13 @@ class Ragged(NamedTuple):
     items: Codes
 
     @classmethod
-    def from_lists(cls, lists: Iterable[Sequence[int]]) -> "Ragged":
+    def from_lists(cls, lists: Iterable[Sequence[int]]) -> Ragged:
         lists = list(lists)
         lengths = np.fromiter(map(len, lists), np.int64, len(lists))
         return cls.from_lengths(lengths, np.fromiter(chain.from_iterable(lists), np.int32))
 
     @classmethod
-    def from_lengths(cls, lengths: Ints, items: Codes) -> "Ragged":
+    def from_lengths(cls, lengths: Ints, items: Codes) -> Ragged:
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
         return cls(offsets, np.ascontiguousarray(items, np.int32))
@@ -44,7 +44,7 @@ class Ragged(NamedTuple):
     def at(self, position: int) -> Codes:
         return self.items[self.offsets[position] : self.offsets[position + 1]]
 
-    def take(self, positions: Ints) -> "Ragged":
+    def take(self, positions: Ints) -> Ragged:
         starts = self.offsets[positions]
         lengths = self.offsets[positions + 1] - starts
         shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)

@@ -3,14 +3,10 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
-from typing import TypeVar
 
 from joblib import cpu_count
 
 from incomplete.errors import InputError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 def check_n_jobs(n_jobs: object) -> None:
@@ -26,7 +22,7 @@ def n_cores(n_jobs: int | None) -> int:
     return int(n_jobs) if n_jobs > 0 else max(1, int(cpu_count() + 1 + n_jobs))
 
 
-def in_threads(
+def in_threads[Task, Result](
     job: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None
 ) -> list[Result]:
     """`job` of each task, in order."""

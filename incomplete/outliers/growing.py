@@ -47,7 +47,7 @@ def grow_forest(
     table: Table, classes: Codes, n_trees: int, max_features: int, seed: int, n_jobs: int | None
 ) -> tuple[Forest, Codes]:
     """The forest, and trees x rows: the leaf that each row reaches."""
-    n_rows, n_classes, groups = table.n_rows, classes.max() + 1, Groups.of(table, classes)
+    n_rows, n_classes, groups = table.n_rows, int(classes.max()) + 1, Groups.of(table, classes)
     x = np.arange(n_rows + 1.0)
     examples = Examples(table.codes, classes, groups, xlogy(x, x), max_features)
     shuffles = np.random.default_rng(seed).integers(MISSING_KEY, size=n_trees) | 1

@@ -31,7 +31,7 @@ class Groups(NamedTuple):
     owners: Ints  # the attribute of each group of the unordered ones
 
     @classmethod
-    def of(cls, table: Table, classes: Codes) -> "Groups":
+    def of(cls, table: Table, classes: Codes) -> Groups:
         unordered = np.array([not attribute.is_ordered for attribute in table.attributes])
         of_cells, firsts = np.empty_like(table.codes), np.empty(table.n_attributes, np.int64)
         attributes, contents, n_groups = np.argsort(~unordered, kind="stable"), [], 0
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
     places: Ints  # the inverse of `order`
 
     @classmethod
-    def of(cls, groups: Groups, weights: Ints, shuffle: int) -> "Sample":
+    def of(cls, groups: Groups, weights: Ints, shuffle: int) -> Sample:
         keys = np.empty_like(groups.owners)
         _fill_keys(groups, shuffle, keys)
         order = np.lexsort((keys, groups.owners))
@@ -71,7 +71,7 @@ class Workspace(NamedTuple):
     below: Ints  # the weight of each class below a cut
 
     @classmethod
-    def of(cls, n_rows: int, n_classes: int) -> "Workspace":
+    def of(cls, n_rows: int, n_classes: int) -> Workspace:
         return cls(
             np.zeros(n_rows, np.int32),
             np.zeros((2, n_words(n_rows)), np.uint64),

@@ -70,7 +70,8 @@ class _Search:
     def run(self, probes: int) -> Fraction:
         """Improve `best`, and return the least bound proved."""
         ticket = count()
-        queue: list[tuple[Fraction, int, Fixed]] = [(Fraction(-self.rows.sum()), next(ticket), ())]
+        most = Fraction(int(self.rows.sum()))
+        queue: list[tuple[Fraction, int, Fixed]] = [(-most, next(ticket), ())]
         while queue and -queue[0][0] > self.value(self.best):
             if self.n_probes > probes:
                 return -queue[0][0]

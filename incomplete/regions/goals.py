@@ -23,7 +23,7 @@ class Goal:
     threshold: Fraction | None = None
 
     @classmethod
-    def of(cls, objective: str | None = None, **thresholds: float | None) -> "Goal":
+    def of(cls, objective: str | None = None, **thresholds: float | None) -> Goal:
         given = {name: value for name, value in thresholds.items() if value is not None}
         if len(given) > 1:
             raise InputError(f"Give only one of {listing(given)}: each sets another objective.")

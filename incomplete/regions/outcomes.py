@@ -25,7 +25,7 @@ class Outcome:
     hit: int | None = None  # the class that confidence is about, if one was asked for
 
     @classmethod
-    def read(cls, column: pd.Series, objective: str, hit: Any) -> "Outcome":
+    def read(cls, column: pd.Series, objective: str, hit: Any) -> Outcome:
         name = str(column.name)
         if hit is not None or objective not in ("entropy", "variance"):
             hits, known = read_hits(column, hit)

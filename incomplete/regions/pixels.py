@@ -24,7 +24,7 @@ class Buckets(NamedTuple):
     weights: Floats
     n_classes: int
 
-    def condensed(self, a: int, b: int) -> "Buckets":
+    def condensed(self, a: int, b: int) -> Buckets:
         """Enough for the grids of one pair: a case for each class and fine pixel, if far fewer.
 
         The last grid must be that of the fine buckets themselves.

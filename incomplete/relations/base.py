@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -26,12 +26,11 @@ MOST_VALUE_PAIRS = 100_000_000
 _PAIRS_AT_ONCE = 2**22
 _MOST_REMEMBERED_LEVELS = 256
 
-Relates = TypeVar("Relates", bound=Callable[..., Any])
 _CODES_ONLY: set[Callable[..., Any]] = set()
 _remembered: dict[tuple[Callable[..., Any], int], AttributeRelation] = {}
 
 
-def reads_only_codes(relates: Relates) -> Relates:
+def reads_only_codes[Relates: Callable[..., Any]](relates: Relates) -> Relates:
     """Marks a `relates` whose data depend on the number of levels alone, and so can be reused.
 
     A study is thousands of small fits, in which making that data again would take a quarter.
@@ -110,7 +109,7 @@ class Relation(ABC):
         degrees = self.dense(table, None if target is None else target.codes)
         return pd.DataFrame(degrees.T if inverse else degrees, table.index, table.index, copy=False)
 
-    def graph(self, X: Any, y: Any = None) -> "nx.Graph[Any]":
+    def graph(self, X: Any, y: Any = None) -> "nx.Graph[Any]":  # noqa: UP037
         """A node a row, and an edge from x to each other row in its neighbourhood.
 
         The graph is directed only if the relation is not symmetric on this table. Edges of a

@@ -21,10 +21,10 @@ class Points(NamedTuple):
     position: Floats  # NaN at a missing cell
     to_gap: Floats  # the degree between the cell and a missing one
 
-    def take(self, rows: Ints | slice) -> "Points":
+    def take(self, rows: Ints | slice) -> Points:
         return Points(self.position[rows], self.to_gap[rows])
 
-    def select(self, attributes: Sequence[int]) -> "Points":
+    def select(self, attributes: Sequence[int]) -> Points:
         return Points(*(each.take(attributes, axis=1) for each in self))
 
 

@@ -41,9 +41,9 @@ class Cells:
     def shares(self) -> Floats:
         """Each level's share of the column's known cells."""
         counts = np.bincount(self.column[self.column >= 0], minlength=self.attribute.n_levels)
-        return counts / max(counts.sum(), 1)
+        return counts / max(int(counts.sum()), 1)
 
-    def equals(self, other: "Cells") -> Bools:
+    def equals(self, other: Cells) -> Bools:
         """Where both cells hold the same known value."""
         return np.equal(self.code, other.code) & self.known
 
@@ -62,7 +62,7 @@ class AttributeRelation(NamedTuple):
     @classmethod
     def from_pairs(
         cls, symbols: Codes, n_symbols: int, x: Ints, y: Ints, degrees: Floats
-    ) -> "AttributeRelation":
+    ) -> AttributeRelation:
         """From the related pairs of symbols, in any order."""
         order = np.lexsort((y, x))
         related = Ragged.from_lengths(
@@ -81,7 +81,7 @@ class AttributeRelation(NamedTuple):
         kept = wanted[x] & wanted[y]
         return x[kept], y[kept], self.degrees[kept]
 
-    def take(self, rows: Ints) -> "AttributeRelation":
+    def take(self, rows: Ints) -> AttributeRelation:
         return self._replace(symbols=self.symbols.take(rows))
 
     def neighbours_of(self, symbol: int) -> Bools:

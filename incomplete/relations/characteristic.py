@@ -67,7 +67,7 @@ class Characteristic(Relation):
             )
 
         # Each class gets a symbol, which stands for the values seen in it.
-        first, n_classes = plain.related.size, classes.max() + 1
+        first, n_classes = plain.related.size, int(classes.max()) + 1
         seen = np.zeros((n_classes, attribute.n_levels), np.bool_)
         seen[classes[codes >= 0], codes[codes >= 0]] = True
         gaps = np.arange(NOT_APPLICABLE, 0, dtype=np.int32)
@@ -81,7 +81,7 @@ class Characteristic(Relation):
 
         (out_x, out_y), (in_x, in_y) = np.nonzero(outwards), np.nonzero(inwards)
         x = np.concatenate([plain.related.owners, first + out_x, in_x])
-        y = np.concatenate([plain.related.items, out_y, first + in_y])
+        y = np.concatenate([plain.related.items, out_y, first + in_y], dtype=np.int64)
         symbols = np.where(by_concept, first + classes, plain.symbols).astype(np.int32)
         return AttributeRelation.from_pairs(symbols, first + n_classes, x, y, np.ones(len(x)))
 

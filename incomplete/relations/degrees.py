@@ -27,7 +27,7 @@ class DegreeTable(NamedTuple):
         _look_up(self.kinds, self.degrees, x, y, found)
         return found
 
-    def join(self, other: "DegreeTable", combine: Combine) -> "DegreeTable":
+    def join(self, other: DegreeTable, combine: Combine) -> DegreeTable:
         first, second = np.divmod(
             np.arange(len(self.degrees) * len(other.degrees)), len(other.degrees)
         )

@@ -36,7 +36,7 @@ class Neighbourhoods:
 
     def __init__(
         self,
-        relation: "Relation",
+        relation: Relation,
         table: Table,
         parts: Sequence[AttributeRelation],
         merge: bool = True,

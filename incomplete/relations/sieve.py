@@ -33,7 +33,7 @@ class Sieve(NamedTuple):
     sure: tuple[Ints, Ints] | None
 
     @classmethod
-    def of(cls, part: AttributeRelation, n_levels: int, most: int) -> "Sieve":
+    def of(cls, part: AttributeRelation, n_levels: int, most: int) -> Sieve:
         """With the levels in at most `most` buckets. Any other symbol has one to itself."""
         counts = part.counts
         x, y, _ = part.pairs_among(counts > 0)
@@ -49,7 +49,7 @@ class Sieve(NamedTuple):
         buckets, sizes = bucket.astype(np.int32).take(part.symbols), np.bincount(bucket, counts)
         return cls(part, buckets, sizes.astype(np.int64), (x, y), (x[sure], y[sure]))
 
-    def inverse(self) -> "Sieve":
+    def inverse(self) -> Sieve:
         """The same with the buckets of each pair swapped."""
         return self._replace(possible=self.possible[::-1], sure=self.sure and self.sure[::-1])
 

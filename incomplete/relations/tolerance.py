@@ -41,4 +41,4 @@ class LimitedTolerance(Tolerance):
     def admits(self, table: Table, x: Ints, y: Ints) -> Bools:
         stated = pack(~table.missing.T)
         first, second = stated[x], stated[y]
-        return (first & second).any(axis=1) | ~(first | second).any(axis=1)  # type: ignore[return-value]
+        return (first & second).any(axis=1) | ~(first | second).any(axis=1)

@@ -76,7 +76,7 @@ def _draw_lattice(axes: Axes, rules: CascadeRules, opened: int) -> None:
             width = 0.8 + 6 * link["l_power"] / strongest if number and strongest else 0.8
             axes.plot([x, x], [top, line], c=_GREY, lw=0.8)
             axes.plot([x, x + 1], [line, line], c=colour, lw=width, solid_capstyle="butt")
-            words = (f"{number}.  " if number else "") + label(condition, 130 // (depth + 1))
+            words = (f"{number}.  " if number else "") + label(condition, 130 // int(depth + 1))
             axes.annotate(words, (x, line), (30, 6), textcoords="offset points", size=8)
             _draw_node(axes, x + 1, line, graph.nodes[lower]["rows"])
             line = place(lower, below, line)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import wraps
 from io import BytesIO
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -14,8 +14,6 @@ from matplotlib.figure import Figure
 from incomplete.errors import check_choice
 from incomplete.io.writing import replacing
 from incomplete.report.wording import shortened
-
-P = ParamSpec("P")
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#999999")
@@ -40,7 +38,7 @@ class _Picture(Figure):
         return figure_bytes(self, "png")
 
 
-def picture(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+def picture[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
     """Draw in the house style, in which a name such as `$x_1$` is not read as mathematics."""
 
     @wraps(draw)

@@ -30,7 +30,7 @@ class _Item:
     node: int | None
     edge: str
     text: str
-    children: list["_Item"] = field(default_factory=list)
+    children: list[_Item] = field(default_factory=list)
     x: float = 0.0
     y: float = 0.0
 

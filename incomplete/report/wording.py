@@ -58,7 +58,7 @@ def method_name(treatment: str, learner: str) -> str:
 
 
 def method_names(rows: pd.DataFrame) -> list[str]:
-    return list(map(method_name, rows["treatment"], rows["classifier"]))
+    return list(map(method_name, rows["treatment"], rows["classifier"], strict=True))
 
 
 def names_among(rows: pd.DataFrame, summary: pd.DataFrame) -> str:

@@ -156,7 +156,7 @@ class Supports:
         """The degree of each row in the lower approximation of its own class."""
         parts = [self._parts[a] for a in attributes]
         found = Neighbourhoods(self._relation, self._by_terms.select(attributes), parts)
-        return products(found.groups, found.pairs(), self.target.codes)[0].max(axis=1)  # type: ignore[no-any-return]
+        return products(found.groups, found.pairs(), self.target.codes)[0].max(axis=1)
 
 
 def _places(attribute: Attribute, bends: Ints) -> Floats:

@@ -80,7 +80,7 @@ class FuzzyRoughClassifier(TableClassifier):
     def _probabilities(self, table: Table) -> Floats:
         sizes = np.bincount(self.class_codes_)
         scores = self._approximations(table).sum(axis=0) + _TIE_BREAK * sizes / sizes.sum()
-        return scores / scores.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return scores / scores.sum(axis=1, keepdims=True)
 
     def _approximations(self, table: Table) -> Floats:
         training = Table(self.attributes_, self.codes_, pd.RangeIndex(len(self.class_codes_)))

@@ -47,9 +47,9 @@ class _Stage:
     counts: Counts | None = None
     n_counted: int = 0  # the rows for which `counts` has slots
     test: Test | None = None  # the last rule's next test
-    next: "_Stage | None" = None
+    next: _Stage | None = None
 
-    def is_near(self, counted: "_Stage") -> bool:
+    def is_near(self, counted: _Stage) -> bool:
         return self.n_positives + self.n_negatives > _RECOUNT_BELOW * counted.n_counted
 
 

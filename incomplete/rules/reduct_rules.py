@@ -125,7 +125,7 @@ class ReductRuleClassifier(VotingModel):
         relation.check_monotone()
         return relation
 
-    def _search(self, search: "_Search", notes: list[str]) -> Found:
+    def _search(self, search: _Search, notes: list[str]) -> Found:
         if not isinstance(self.max_length, str):
             try:
                 return search(self.max_length, *_PATIENT)

@@ -168,4 +168,4 @@ class RuleClassifier(ScoringModel):
     def _probabilities(self, table: Table) -> Floats:
         points = self._points(table)
         odds = np.exp2((points - points.max(axis=1, keepdims=True)) / POINTS_TO_DOUBLE)
-        return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return odds / odds.sum(axis=1, keepdims=True)

@@ -103,7 +103,7 @@ class RuleForestClassifier(ScoringModel):
     def _probabilities(self, table: Table) -> Floats:
         totals = self._totals(table, "vote")
         odds = calibrated(totals, self.class_shares_, self.sharpness_) * self.class_weights_
-        return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _as_rules(forest: Forest, binned: Binned, target: Target, title: str) -> RuleSet:

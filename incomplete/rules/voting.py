@@ -130,7 +130,7 @@ def as_shares(votes: Floats, class_shares: Floats) -> Floats:
     """Each row's shares of the vote. Ties go to the larger class; no votes give `class_shares`."""
     total = votes.sum(axis=1, keepdims=True)
     votes = votes + np.where(total > 0, total * _TIE_BREAK, 1.0) * class_shares
-    return votes / votes.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return votes / votes.sum(axis=1, keepdims=True)
 
 
 @kernel

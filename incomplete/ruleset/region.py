@@ -79,7 +79,7 @@ class InRegion(Condition):
             raise InputError("A region needs one span of y's buckets for each bucket of x.")
 
     @classmethod
-    def on_grid(cls, x: Axis, y: Axis, spans: Ints) -> "InRegion":
+    def on_grid(cls, x: Axis, y: Axis, spans: Ints) -> InRegion:
         """The region, keeping only the cuts that its outline follows."""
         spans = np.where(spans[:, :1] < spans[:, 1:], spans, 0)
         steps = np.flatnonzero((spans[1:] != spans[:-1]).any(axis=1))

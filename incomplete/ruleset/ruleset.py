@@ -216,7 +216,7 @@ class RuleSet:
         return rules_to_json(self)
 
     @staticmethod
-    def from_json(text: str) -> "RuleSet":
+    def from_json(text: str) -> RuleSet:
         """The conditions, measures and notes that `to_json` wrote, as a plain `RuleSet`."""
         from incomplete.ruleset.plain import rules_from_json
 

@@ -98,7 +98,7 @@ def _distinct(name: Hashable, column: pd.Series) -> tuple[NDArray[Any], NDArray[
         cells = np.asarray(cells)
     try:
         found, values = pd.factorize(cells)
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         raise InputError(f"Column {name!r} holds lists or the like, not single values.") from None
     if column.dtype.kind in "Mm":
         times = pd.DatetimeIndex(values) if column.dtype.kind == "M" else pd.TimedeltaIndex(values)

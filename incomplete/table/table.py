@@ -68,14 +68,14 @@ class Table:
         position = self.position(name)
         return self.attributes[position], self.codes[position]
 
-    def take(self, rows: Ints | Bools | slice) -> "Table":
+    def take(self, rows: Ints | Bools | slice) -> Table:
         """Some rows, with the whole table's levels."""
         positions = np.arange(self.n_rows)[rows] if np.asarray(rows).dtype == np.bool_ else rows
         if isinstance(positions, slice):
             return Table(self.attributes, self.codes[:, positions].copy(), self.index[positions])
         return Table(self.attributes, self.codes.take(positions, axis=1), self.index[positions])
 
-    def compact(self) -> "Table":
+    def compact(self) -> Table:
         """The same rows, without the numeric levels that `take` has left unused."""
         attributes, codes = list(self.attributes), self.codes.copy()
         for a, attribute in enumerate(self.attributes):
@@ -86,7 +86,7 @@ class Table:
                     codes[a] = attribute.lookup(used.cumsum() - 1, range(-N_GAP_CODES, 0))[codes[a]]
         return Table(tuple(attributes), codes, self.index)
 
-    def select(self, positions: Sequence[int]) -> "Table":
+    def select(self, positions: Sequence[int]) -> Table:
         """Some attributes."""
         attributes = tuple(self.attributes[position] for position in positions)
         return Table(attributes, self.codes[list(positions)], self.index)

@@ -54,7 +54,7 @@ class Target:
         """The column again. It is categorical, so that classes such as 0.5 stay classes."""
         return pd.Series(self.classes[self.codes], index, "category", self.name)
 
-    def take(self, rows: Ints | Bools) -> "Target":
+    def take(self, rows: Ints | Bools) -> Target:
         """Some rows, with the whole column's classes."""
         return Target(self.name, self.classes, self.codes[rows], self.weights[rows], self.declared)
 

@@ -192,7 +192,7 @@ def _given(attribute: Attribute, name: str, corners: Any) -> Term:
         closed = [*(() if a is None else rise), *(() if d is None else fall)]
         if closed and closed == sorted(closed):
             return Term(name, (*rise, *fall))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(
         f"The term {name!r} of column {attribute.name!r} needs three or four rising values of "

@@ -6,6 +6,7 @@ from math import log
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from incomplete.kernels import Bools, Codes, Floats
 from incomplete.regions.pixels import as_two_classes
@@ -41,14 +42,17 @@ def grow_region_tree(
     waiting = deque([(-1, 0, rows, weights / min(weights.mean(), 1))])
     while waiting:
         parent, depth, rows, weights = waiting.popleft()
-        own, size, split = outcomes.take(rows), weights.sum(), None
+        own: NDArray[Any] = outcomes.take(rows)
+        size, split = weights.sum(), None
         if depth < max_depth and size >= 2 * options.min_rows and own.min() < own.max():
             split = (_split_classes if labels else _split_quantity)(splitter, rows, own, weights)
         if split and prune and split.gain < HOPELESS * split.cost:
             split = None
         for child in _divide(split.branches, table, rows, weights) if split else ():
             waiting.append((len(parents), depth + 1, *child))
-        sums = np.bincount(own, weights, len(labels)) if labels else [(own * weights).sum()]
+        sums = (
+            np.bincount(own, weights, len(labels)) if labels else np.array([(own * weights).sum()])
+        )
         parents.append(parent)
         sizes.append(size)
         values.append(sums / size)

@@ -26,7 +26,7 @@ class Lines(NamedTuple):
     counts: Floats  # places x classes
     inapplicable: Floats  # columns x classes
 
-    def part(self, first: int, stop: int) -> "Lines":
+    def part(self, first: int, stop: int) -> Lines:
         """A view of some of the columns."""
         offsets, levels, counts, inapplicable = self
         return Lines(offsets[first : stop + 1], levels, counts, inapplicable[first:stop])
@@ -45,7 +45,7 @@ class Lines(NamedTuple):
         order = (excess @ component).round(12).argsort(kind="stable")
         self.levels[run], self.counts[run] = self.levels[run][order], counts[order]
 
-    def line(self, a: int, attribute: Attribute) -> "Line":
+    def line(self, a: int, attribute: Attribute) -> Line:
         run = slice(self.offsets[a], self.offsets[a + 1])
         return Line(attribute, self.levels[run], self.counts[run], self.inapplicable[a].any())
 

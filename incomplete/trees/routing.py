@@ -24,10 +24,10 @@ class Surrogates(NamedTuple):
     agreements: Floats  # nodes x ranks: the share of training rows that it sends the same way
 
     @classmethod
-    def none(cls) -> "Surrogates":
+    def none(cls) -> Surrogates:
         return cls(np.empty((0, 0, 3), np.int32), np.empty(0, np.int32), np.empty((0, 0)))
 
-    def take(self, nodes: Ints, leaves: Bools) -> "Surrogates":
+    def take(self, nodes: Ints, leaves: Bools) -> Surrogates:
         """Those of some nodes, of which some have become leaves."""
         if len(self.tests) == 0:
             return self

@@ -21,7 +21,7 @@ class Tally(NamedTuple):
     slots: Codes  # the slots in use, rising
 
     @classmethod
-    def of(cls, n_levels: Ints, n_labels: int) -> "Tally":
+    def of(cls, n_levels: Ints, n_labels: int) -> Tally:
         n_slots = int(n_levels.max(initial=0)) + N_GAP_CODES
         check_memory(8 * n_slots * n_labels, f"{n_labels:,} classes against {n_slots:,} values")
         return cls(

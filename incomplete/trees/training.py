@@ -60,7 +60,7 @@ class Confidence(NamedTuple):
     deviate: float  # the normal quantile of 1 - level
 
     @classmethod
-    def of(cls, level: float) -> "Confidence":
+    def of(cls, level: float) -> Confidence:
         return cls(float(level), NormalDist().inv_cdf(1 - level))
 
 
@@ -81,7 +81,7 @@ class Training(NamedTuple):
     n_declared: int  # classes, seen or not
 
     @classmethod
-    def from_table(cls, table: Table, total_weight: float, n_declared: int) -> "Training":
+    def from_table(cls, table: Table, total_weight: float, n_declared: int) -> Training:
         attributes = table.attributes
         n_levels = np.array([each.n_levels for each in attributes], np.int64)
         columns = np.zeros(len(attributes), COLUMN)

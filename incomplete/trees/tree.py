@@ -110,7 +110,7 @@ class Tree:
             row = descend(paths, charts, codes, row, values, ends)
         return values, ends
 
-    def cut_back(self, leaves: Bools) -> "Tree":
+    def cut_back(self, leaves: Bools) -> Tree:
         """The tree in which the marked nodes are leaves."""
         kept = np.ones(self.n_nodes, np.bool_)
         for node, parent in enumerate(self.parents[1:].tolist(), 1):
@@ -135,7 +135,7 @@ class Tree:
         """The tree with a line a branch, or its first `most` lines."""
         return wording.as_text(self, most)
 
-    def to_networkx(self) -> "nx.DiGraph[int]":
+    def to_networkx(self) -> "nx.DiGraph[int]":  # noqa: UP037
         """Nodes have a `weight`, a `prediction` and a `label`; edges have a `condition`."""
         return wording.as_graph(self)
 

@@ -29,14 +29,14 @@ def likeliest(shares: Floats) -> Ints:
     return best
 
 
-def predictions(tree: "Tree") -> list[Any]:
+def predictions(tree: Tree) -> list[Any]:
     """Each node's class, or its mean to six digits."""
     if tree.labels:
         return [tree.labels[best] for best in likeliest(tree.values).tolist()]
     return [float(f"{mean:.6g}") for mean in tree.values[:, 0]]
 
 
-def errors(tree: "Tree") -> Floats:
+def errors(tree: Tree) -> Floats:
     """The training weight at each node that is not of its class."""
     wrong: Floats = tree.weights * (1 - tree.values.max(axis=1) if tree.labels else 0)
     return wrong
@@ -55,7 +55,7 @@ def outcome_condition(attribute: Attribute, cut: int, branch: int) -> Condition:
     return Between(attribute.name, low, high, "right", order)
 
 
-def condition_of(tree: "Tree", node: int) -> Condition:
+def condition_of(tree: Tree, node: int) -> Condition:
     """What leads to `node` from its parent."""
     parent = tree.parents[node]
     test, branch = tree.tests[parent], int(node - tree.children[parent])
@@ -65,12 +65,12 @@ def condition_of(tree: "Tree", node: int) -> Condition:
     return listed[branch]
 
 
-def tested(tree: "Tree", node: int) -> str:
+def tested(tree: Tree, node: int) -> str:
     """The columns that a node reads."""
     return ", ".join(map(str, condition_of(tree, tree.children[node]).columns))
 
 
-def depth_first(tree: "Tree") -> Iterator[int]:
+def depth_first(tree: Tree) -> Iterator[int]:
     waiting, children = [0], tree.children.tolist()
     while waiting:
         node = waiting.pop()
@@ -78,7 +78,7 @@ def depth_first(tree: "Tree") -> Iterator[int]:
         waiting.extend(reversed(range(children[node], children[node + 1])))
 
 
-def summaries(tree: "Tree", shorten: Callable[[str], str] = str) -> list[str]:
+def summaries(tree: Tree, shorten: Callable[[str], str] = str) -> list[str]:
     """`good (30.96/1.0)` for each node: its prediction, its weight and the part that is wrong."""
     return [
         f"{shorten(show(prediction))} ({_to_hundredths(weight)}"
@@ -89,7 +89,7 @@ def summaries(tree: "Tree", shorten: Callable[[str], str] = str) -> list[str]:
     ]
 
 
-def stand_ins(tree: "Tree") -> pd.DataFrame:
+def stand_ins(tree: Tree) -> pd.DataFrame:
     tests, branches, agreements = tree.surrogates
     rows = []
     for node, rank in np.argwhere(tests[..., 0] >= 0).tolist():
@@ -103,7 +103,7 @@ def stand_ins(tree: "Tree") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["node", "rank", "if", "follow", "agreement"])
 
 
-def as_text(tree: "Tree", most: int | None) -> str:
+def as_text(tree: Tree, most: int | None) -> str:
     leaves = summaries(tree)
     lines = [] if tree.n_nodes > 1 else [f"anything: {leaves[0]}"]
     for node in islice(depth_first(tree), 1, None if most is None else most + 1):
@@ -121,7 +121,7 @@ def as_text(tree: "Tree", most: int | None) -> str:
     return "\n".join([*lines, "", f"{size}, depth {tree.depths[-1]:,}"])
 
 
-def as_rules(tree: "Tree") -> RuleSet:
+def as_rules(tree: Tree) -> RuleSet:
     premises: dict[int, tuple[Condition, ...]] = {0: ()}
     by_test: dict[tuple[int, int, int], Condition] = {}  # many nodes ask the same
     children, tests, cuts = tree.children.tolist(), tree.tests.tolist(), tree.cuts.tolist()
@@ -158,7 +158,7 @@ def as_rules(tree: "Tree") -> RuleSet:
     )
 
 
-def as_graph(tree: "Tree") -> "nx.DiGraph[int]":
+def as_graph(tree: Tree) -> nx.DiGraph[int]:
     import networkx as nx  # slow to import
 
     graph: nx.DiGraph[int] = nx.DiGraph()

@@ -90,6 +90,7 @@ def test_baskets_and_formulas_stay_text(tmp_path):
         ("--method guha --quantifier fischer", "Did you mean 'fisher'"),
         ("--method guha --quantifier founded", "wrong numbers"),
         ("--method fuzzy --plot a.png", "--plot draws"),
+        ("--plot=a.svg --out=a.svg", "--out and --plot name the same file"),
         ("--max-itemsets 10", "limit of 10 itemsets"),
         (f"--out {CARS}", "input"),
     ],

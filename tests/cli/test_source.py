@@ -55,9 +55,9 @@ def test_one_table_is_needed(table):
 
 def test_the_input_is_no_output(table, monkeypatch):
     monkeypatch.chdir(table.parent)
-    Source(table).check_output(Path("other.csv"))
+    Source(table).check_outputs(out=Path("other.csv"))
     with pytest.raises(InputError, match="is the input file"):
-        Source(table).check_output(Path(table.name))
+        Source(table).check_outputs(out=Path(table.name))
 
 
 def test_text_stays_text(capsys):

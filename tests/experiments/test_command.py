@@ -119,7 +119,7 @@ def test_a_profile_without_a_target_counts_the_last_column_too(tmp_path):
 def test_a_profile_refuses_tex_and_one_file_for_two_outputs(table, tmp_path):
     assert "not 'pgf'" in run("profile", table, "--plot", tmp_path / "a.pgf").err
     both = tmp_path / "a.svg"
-    assert "both name" in run("profile", table, "--plot", both, "--out", both).err
+    assert "the same file" in run("profile", table, "--plot", both, "--out", both).err
     assert list(tmp_path.iterdir()) == [table]
 
 

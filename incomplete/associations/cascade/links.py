@@ -87,7 +87,7 @@ class Lattice:
         nodes = Ragged.from_lists([(), link.context, (*link.context, link.added)])
         return matching_rows(nodes, self.explanatory.blocks, self.n_rows)
 
-    def above(self, links: Iterable[Link]) -> "Lattice":
+    def above(self, links: Iterable[Link]) -> Lattice:
         """The lattice of just the nodes on the ways from the root to some links."""
         lowers = [sorted((*context, added)) for context, added in links]
         levels = [

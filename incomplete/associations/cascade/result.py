@@ -104,7 +104,7 @@ class CascadeRules(MinedRules):
         values = pd.Index(column.labels, dtype=object, name=column.name)
         return pd.DataFrame(counts, ["whole", "context", "added"], values)
 
-    def lattice(self, whole: bool = False) -> "nx.DiGraph[frozenset[Condition]]":
+    def lattice(self, whole: bool = False) -> "nx.DiGraph[frozenset[Condition]]":  # noqa: UP037
         """The nodes on the ways from the root to these rules, or the `whole` lattice.
 
         A node is a frozenset of conditions, with `rows` and `sum_of_squares`. An edge runs from

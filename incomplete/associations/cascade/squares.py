@@ -62,7 +62,7 @@ class Shares:
         widths = np.diff(starts, append=counts.shape[1])
         self.shares: Floats = counts / self.sizes.clip(1).repeat(widths, axis=1)
 
-    def __getitem__(self, sets: slice) -> "Shares":
+    def __getitem__(self, sets: slice) -> Shares:
         return Shares(self.counts[sets], self.starts)
 
     def within(self) -> Floats:
@@ -71,7 +71,7 @@ class Shares:
             self.sizes / 2 * (1 - np.add.reduceat(self.shares**2, self.starts, axis=1))
         )
 
-    def between(self, upper: "Shares", which: Any = slice(None)) -> Floats:
+    def between(self, upper: Shares, which: Any = slice(None)) -> Floats:
         """Sets x variables: the sum of squares between each set and its upper one."""
         moves = (self.shares - upper.shares[which]) ** 2
         return np.asarray(self.sizes / 2 * np.add.reduceat(moves, self.starts, axis=1))

@@ -90,7 +90,7 @@ def _groups(premises: Iterable[Ints], sizes: Ints, n_terms: int) -> Iterator[lis
     group, n_sums = [], 0
     for columns in premises:
         group.append(columns)
-        n_sums += sizes[columns].prod() * n_terms
+        n_sums += int(sizes[columns].prod()) * n_terms
         if n_sums > _SUMS_AT_ONCE:
             yield group
             group, n_sums = [], 0

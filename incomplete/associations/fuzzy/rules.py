@@ -83,7 +83,7 @@ def fuzzy_rules(
     max_length: int = 1,
     *,
     consequent: Any = None,
-    terms: "TermChoice" = "quantile",
+    terms: "TermChoice" = "quantile",  # noqa: UP037
     n_terms: int = 3,
     max_rules: int = MAX_RULES,
 ) -> FuzzyRules:
@@ -179,7 +179,7 @@ def _rule_set(conditions: tuple[Condition, ...], parts: list[_Part], title: str)
     return rules[np.lexsort((-signs, -np.abs(figures[0]).round(9)))].renumber()
 
 
-def _terms(table: Table, terms: "TermChoice", n_terms: int) -> list[list[Condition]]:
+def _terms(table: Table, terms: TermChoice, n_terms: int) -> list[list[Condition]]:
     from incomplete.table.terms import terms_of  # scikit-fuzzy is slow to import
 
     fuzzy = terms_of(table, terms, n_terms)

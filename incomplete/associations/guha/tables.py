@@ -15,7 +15,7 @@ class Fourfold(NamedTuple):
     c: Ints
     d: Ints
 
-    def take(self, which: Any) -> "Fourfold":
+    def take(self, which: Any) -> Fourfold:
         return Fourfold(*(cell[which] for cell in self))
 
 
@@ -32,7 +32,7 @@ class Ninefold(NamedTuple):
     f0x: Ints
     f00: Ints
 
-    def take(self, which: Any) -> "Ninefold":
+    def take(self, which: Any) -> Ninefold:
         return Ninefold(*(cell[which] for cell in self))
 
     def deleting(self) -> Fourfold:

@@ -30,7 +30,7 @@ class Baskets(NamedTuple):
     counts: Ints
 
     @classmethod
-    def of(cls, baskets: Sequence[Collection[Any]]) -> "Baskets":
+    def of(cls, baskets: Sequence[Collection[Any]]) -> Baskets:
         """Items are joined, numbered and packed in C, which saves a Python step for each."""
         numbers: dict[Any, int] = defaultdict(count().__next__)
         lengths, codes = bytearray(), bytearray()
@@ -40,7 +40,7 @@ class Baskets(NamedTuple):
                 lengths += Struct(f"{len(some)}q").pack(*map(len, some))
                 found = _look_up(reduce(iadd, some, []), numbers)
                 codes += Struct(f"{len(found)}i").pack(*found)
-        except (TypeError, AttributeError):
+        except TypeError, AttributeError:
             raise InputError("A basket is a list or a set of hashable items.") from None
         labels = list(numbers)
         if pd.isna(np.fromiter(labels, object)).any() or Gap in set(map(type, labels)):
@@ -49,7 +49,7 @@ class Baskets(NamedTuple):
         return cls._without_repeats(labels, *contents)
 
     @classmethod
-    def of_matrix(cls, matrix: Any) -> "Baskets":
+    def of_matrix(cls, matrix: Any) -> Baskets:
         """A SciPy sparse matrix, whose items are the numbers of its columns."""
         matrix = matrix.tocsr(copy=True)
         if np.isnan(matrix.data).any():
@@ -69,7 +69,7 @@ class Baskets(NamedTuple):
         return pd.DataFrame(held[:-1].T, columns=np.fromiter(wanted, object))
 
     @classmethod
-    def _without_repeats(cls, labels: list[Any], offsets: Ints, codes: Codes) -> "Baskets":
+    def _without_repeats(cls, labels: list[Any], offsets: Ints, codes: Codes) -> Baskets:
         counts = np.zeros(len(labels), np.int64)
         _drop_repeats(codes, offsets, counts)
         return cls(labels, Ragged(offsets, codes[: offsets[-1]]), counts)
@@ -99,11 +99,11 @@ class BasketCensus:
     counts: Counter[Any]
 
     @classmethod
-    def of(cls, baskets: Baskets) -> "BasketCensus":
+    def of(cls, baskets: Baskets) -> BasketCensus:
         counts = dict(zip(baskets.labels, baskets.counts.tolist(), strict=True))
         return cls(baskets.contents.size, Counter(counts))
 
-    def __add__(self, other: "BasketCensus") -> "BasketCensus":
+    def __add__(self, other: BasketCensus) -> BasketCensus:
         return BasketCensus(self.n_rows + other.n_rows, self.counts + other.counts)
 
 

@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import add
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
+from typing import Any
 
 
-class Blocks(Generic[T]):
+class Blocks[T]:
     """Blocks that are read anew at every pass, and never held together."""
 
     def __init__(self, read: Callable[[], Iterable[T]]) -> None:
@@ -18,15 +15,15 @@ class Blocks(Generic[T]):
     def __iter__(self) -> Iterator[T]:
         return iter(self._read())
 
-    def map(self, convert: Callable[[T], U]) -> "Blocks[U]":
+    def map[U](self, convert: Callable[[T], U]) -> Blocks[U]:
         return Blocks(lambda: map(convert, self))
 
-    def total(self, measure: Callable[[T], U]) -> U:
+    def total[U](self, measure: Callable[[T], U]) -> U:
         """The sum over the blocks, in one pass."""
         return reduce(add, map(measure, self))
 
 
-class Held(Blocks[T]):
+class Held[T](Blocks[T]):
     """Blocks in memory."""
 
     def __init__(self, blocks: Iterable[T]) -> None:
@@ -35,11 +32,11 @@ class Held(Blocks[T]):
     def __iter__(self) -> Iterator[T]:
         return iter(self._blocks)
 
-    def map(self, convert: Callable[[T], U]) -> "Held[U]":
+    def map[U](self, convert: Callable[[T], U]) -> Held[U]:
         return Held(map(convert, self))
 
 
-class Partitions(Blocks[T]):
+class Partitions[T](Blocks[T]):
     """Blocks that stay on Dask's workers, which send back only what they count."""
 
     def __init__(self, partitions: Iterable[Any]) -> None:
@@ -48,15 +45,15 @@ class Partitions(Blocks[T]):
     def __iter__(self) -> Iterator[T]:
         return (partition.compute() for partition in self._partitions)
 
-    def map(self, convert: Callable[[T], U]) -> "Partitions[U]":
+    def map[U](self, convert: Callable[[T], U]) -> Partitions[U]:
         return Partitions(self._each(convert))
 
-    def persist(self) -> "Partitions[T]":
+    def persist(self) -> Partitions[T]:
         from dask.base import persist
 
         return Partitions(persist(*self._partitions))  # type: ignore[no-untyped-call]
 
-    def total(self, measure: Callable[[T], U]) -> U:
+    def total[U](self, measure: Callable[[T], U]) -> U:
         from dask.delayed import delayed
 
         sums = self._each(measure)
@@ -71,5 +68,5 @@ class Partitions(Blocks[T]):
         return [delayed(_apply)(shared, partition) for partition in self._partitions]
 
 
-def _apply(shared: list[Callable[[T], U]], block: T) -> U:
+def _apply[T, U](shared: list[Callable[[T], U]], block: T) -> U:
     return shared[0](block)

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import StringIO, TextIOWrapper
-from itertools import islice
+from itertools import batched, islice
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -81,7 +81,7 @@ def read_baskets(
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
             baskets = filter(None, (list(filter(None, map(str.strip, each))) for each in reader))
             try:
-                yield from iter(lambda: list(islice(baskets, block_size)), [])
+                yield from map(list, batched(baskets, block_size, strict=False))
             except csv.Error as error:
                 raise InputError(f"Line {reader.line_num} of {file.name}: {error}.") from None
 

@@ -23,7 +23,7 @@ class Goal:
     @classmethod
     def of(
         cls, support: str | Support, min_support: float, max_length: int | None, max_itemsets: int
-    ) -> "Goal":
+    ) -> Goal:
         """From a user's options, which it checks."""
         check_number("min_support", min_support, 0, 1)
         check_number("max_itemsets", max_itemsets, 1, 10**9, whole=True)

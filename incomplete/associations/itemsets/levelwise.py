@@ -99,11 +99,11 @@ class _Counters:
         return len(fresh) > 0
 
     @classmethod
-    def start(cls, itemsets: Codes, n_tallies: int, n_rows: int) -> "_Counters":
+    def start(cls, itemsets: Codes, n_tallies: int, n_rows: int) -> _Counters:
         n = len(itemsets)
         return cls(itemsets, np.zeros((n, n_tallies)), np.full(n, n_rows), np.zeros(n, np.bool_))
 
-    def take_over(self, earlier: "_Counters") -> None:
+    def take_over(self, earlier: _Counters) -> None:
         (at,) = locate(self.itemsets, earlier.itemsets, np.arange(self.itemsets.shape[1])[None])
         self.tallies[at], self.unseen[at] = earlier.tallies, earlier.unseen
         self.marked[at] = earlier.marked

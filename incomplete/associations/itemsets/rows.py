@@ -82,7 +82,7 @@ class Rows:
         _transpose(self.entries, parity, blocks)
         return blocks
 
-    def part(self, start: int, size: int) -> "Rows":
+    def part(self, start: int, size: int) -> Rows:
         offsets = self.entries.offsets[start : start + size + 1]
         entries = self.entries.items[offsets[0] : offsets[-1]]
         return Rows(Ragged(offsets - offsets[0], entries), self.shares)

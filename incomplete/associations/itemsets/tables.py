@@ -23,10 +23,10 @@ class TableCensus:
     columns: list[Census]
 
     @classmethod
-    def of(cls, table: Table) -> "TableCensus":
-        return cls(table.n_rows, list(map(Census.of, table.attributes, table.codes)))
+    def of(cls, table: Table) -> TableCensus:
+        return cls(table.n_rows, list(map(Census.of, table.attributes, table.codes, strict=True)))
 
-    def __add__(self, other: "TableCensus") -> "TableCensus":
+    def __add__(self, other: TableCensus) -> TableCensus:
         if not self.n_rows or not other.n_rows:
             return self if self.n_rows else other
         names = [[each.attribute.name for each in census.columns] for census in (self, other)]

@@ -36,7 +36,7 @@ def approximate(
     from incomplete.table.attribute import show
 
     chosen = relation_with(relation, settings)
-    source.check_output(out)
+    source.check_outputs(out=out)
     data = source.load(target="classes")
     with progress("Approximating"):
         result = approximation.approximate(

@@ -85,8 +85,7 @@ def associations(
         raise InputError("--plot draws the methods rules, guha and cascade.")
     if rule is not None and not (plot and method is Method.CASCADE):
         raise InputError("--rule goes with --method cascade and --plot.")
-    source.check_output(out)
-    source.check_output(plot)
+    source.check_outputs(out=out, plot=plot)
     found = mine(source, method, options)
     say(found.to_text(top))
     if out:

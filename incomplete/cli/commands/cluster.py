@@ -43,11 +43,8 @@ def cluster(
     from incomplete.io import write_back
     from incomplete.table.target import is_quantity
 
-    source.check_output(out)
-    source.check_output(plot)
+    source.check_outputs(out=out, plot=plot)
     model = _model(method, n_clusters, max_variance, standardise, seed)
-    if out and plot and out.resolve() == plot.resolve():
-        raise InputError("--out and --plot name the same file.")
     data = _without_classes(source.load(target="optional"), source)
     model.fit(data.X)
 
@@ -78,7 +75,7 @@ def cluster(
         note(f"Drew the heat map in {plot}.")
 
 
-def _without_classes(data: "Dataset", source: Source) -> "Dataset":
+def _without_classes(data: Dataset, source: Source) -> Dataset:
     """Set aside the class that the file declares or that a bundled table has, unless it is kept."""
     from incomplete.io.options import fold
 
@@ -97,7 +94,7 @@ def _without_classes(data: "Dataset", source: Source) -> "Dataset":
 
 def _model(
     method: str, n_clusters: int | None, max_variance: float | None, standardise: bool, seed: int
-) -> "Clustering":
+) -> Clustering:
     from incomplete.clustering import DivisiveClustering, FurthestPointClustering
 
     check_choice("--method", method, ("divisive", "furthest"))

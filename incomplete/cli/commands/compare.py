@@ -118,7 +118,7 @@ def _run(tables: dict[str, Source], no_target: bool, options: dict[str, Any]) ->
     out, command = options.get("out"), shlex.join(["incomplete", *sys.argv[1:]])
     if out:
         for source, name in product(tables.values(), store.FILES):
-            source.check_output(out / name)
+            source.check_outputs(out=out / name)
         store.check_folder(out)
     kept = [options["groups"]] if "groups" in options else []  # it looks like an identifier
     data = {
@@ -154,7 +154,7 @@ def _resolve_columns(options: dict[str, Any], columns: Any) -> None:
         options["drivers"] = [find_name(name, columns) for name in options["drivers"]]
 
 
-def _show(result: "Comparison") -> None:
+def _show(result: Comparison) -> None:
     from incomplete.report import wording
 
     if result.n_reused:

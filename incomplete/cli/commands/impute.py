@@ -61,7 +61,7 @@ def impute(
         raise InputError("--imputations needs a method that draws its values: --method chained.")
     paths = [out] if imputations == 1 else [_numbered(out, n + 1) for n in range(imputations)]
     for path in paths:
-        source.check_output(path)
+        source.check_outputs(out=path)
     data = source.load(target="optional")
     with TemporaryDirectory() as folder:  # a format that cannot be written fails before the work
         write_back(data, Path(folder, out.name or "out"))
@@ -81,7 +81,7 @@ def impute(
         note(_summary(before, encode(filled), method, path))
 
 
-def _likely_class(data: "Dataset") -> str | None:
+def _likely_class(data: Dataset) -> str | None:
     """The column of classes that the other commands would predict from the filled file."""
     from incomplete.table.target import is_quantity
 
@@ -91,7 +91,7 @@ def _likely_class(data: "Dataset") -> str | None:
     return name if data.X.shape[1] > 1 and not is_quantity(data.X[name]) else None
 
 
-def _fill(imputer: Any, data: "Dataset", hidden: str | None) -> "pd.DataFrame":
+def _fill(imputer: Any, data: Dataset, hidden: str | None) -> pd.DataFrame:
     """Fill every column, but none with the help of `hidden`, which its cells would give away."""
     from incomplete.table import encode
 
@@ -109,7 +109,7 @@ def _numbered(path: Path, number: int) -> Path:
     return path.with_name(f"{path.name.removesuffix(suffixes)}-{number}{suffixes}")
 
 
-def _places(data: "Dataset", table: "Table", rounded: bool) -> dict[Any, int]:
+def _places(data: Dataset, table: Table, rounded: bool) -> dict[Any, int]:
     """The decimals to round columns to. One that the file declares whole always has none."""
     columns = data.origin.columns if data.origin else {}
     places = {name: 0 for name, (column, _) in columns.items() if column.whole}
@@ -121,7 +121,7 @@ def _places(data: "Dataset", table: "Table", rounded: bool) -> dict[Any, int]:
     return places
 
 
-def _rounded(filled: "pd.DataFrame", places: dict[Any, int]) -> "pd.DataFrame":
+def _rounded(filled: pd.DataFrame, places: dict[Any, int]) -> pd.DataFrame:
     filled = filled.copy()
     for name, column in filled.items():
         if name in places and column.dtype.kind in "fO":
@@ -132,7 +132,7 @@ def _rounded(filled: "pd.DataFrame", places: dict[Any, int]) -> "pd.DataFrame":
     return filled
 
 
-def _summary(before: "Table", after: "Table", method: str, path: Path) -> str:
+def _summary(before: Table, after: Table, method: str, path: Path) -> str:
     left = after.missing.sum(axis=1)
     filled = before.missing.sum(axis=1) - left
     gaps, columns = counted(int(filled.sum()), "gap"), counted(int((filled > 0).sum()), "column")

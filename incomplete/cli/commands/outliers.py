@@ -38,7 +38,7 @@ def outliers(
     check_number("--min-weight", min_weight, 0, 1)
     method = method.replace("_", "-")
     check_choice("--method", method, ("tree-reduction", "frequent-branches"))
-    source.check_output(out)
+    source.check_outputs(out=out)
     data = source.load(target="classes")
     detector = ClassOutlierDetector(n_estimators, random_state=seed, n_jobs=jobs)
     scores = detector.fit(data.X, data.y).scores_
@@ -64,7 +64,7 @@ def outliers(
         note(f"Wrote {out}.")
 
 
-def _in_a_line(reasons: "RuleSet") -> str:
+def _in_a_line(reasons: RuleSet) -> str:
     from incomplete.ruleset.ruleset import conjunction
 
     return "; ".join(f"{conjunction(r.premise)} ({r.measures['weight']:.2f})" for r in reasons)

@@ -37,7 +37,7 @@ def predict(
     from incomplete.io.writing import check_not_input
     from incomplete.table.attribute import show
 
-    source.check_output(out)
+    source.check_outputs(out=out)
     if out:
         check_not_input(out, model_file)
     model, source = load_model(model_file, source)
@@ -70,7 +70,7 @@ def predict(
             note(f"... and {len(answers) - MOST_PRINTED:,} more. Add --out to write them all.")
 
 
-def _note_unseen(X: "pd.DataFrame", trained: "tuple[Attribute, ...]") -> None:
+def _note_unseen(X: pd.DataFrame, trained: tuple[Attribute, ...]) -> None:
     """A new category is often an old one misspelt, such as the code 01 without its zero."""
     import numpy as np
 

@@ -5,7 +5,6 @@ from typer import Option
 
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
-from incomplete.errors import InputError
 
 
 @reads_table
@@ -22,10 +21,7 @@ def profile(
     from incomplete.report.wording import fitted, paragraphs
     from incomplete.table.profile import profile
 
-    source.check_output(plot)
-    source.check_output(out)
-    if plot and out and plot.resolve() == out.resolve():
-        raise InputError(f"--plot and --out both name {out}. Give each a file of its own.")
+    source.check_outputs(out=out, plot=plot)
     data = source.load("none" if no_target else "any")
     found = profile(data.X, data.y)
     say(paragraphs(" ".join(found.findings())))

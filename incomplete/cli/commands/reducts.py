@@ -35,7 +35,7 @@ def reducts(
     listing = everything or row is not None or max_length is not None
     if listing and epsilon:
         raise InputError("--epsilon finds one reduct, so it cannot go with a list of them.")
-    source.check_output(out)
+    source.check_outputs(out=out)
     data = source.load(target="classes")
     if row is not None:
         check_number("--row", row, 1, len(data.X), whole=True)

@@ -56,7 +56,7 @@ def regions(
     from incomplete.regions import optimal_range, optimal_region
     from incomplete.table.target import is_quantity
 
-    source.check_output(plot)
+    source.check_outputs(plot=plot)
     data = source.keeping(column or ()).load(target="any")
     X, y, family = _chosen(data.X, column, any_kind=tree), data.y, family.replace("-", "_")
     hit = _as_spelt(hit, y)
@@ -95,7 +95,7 @@ def regions(
             _save(draw_region(region), plot)
 
 
-def _chosen(X: "pd.DataFrame", names: list[str] | None, *, any_kind: bool) -> "pd.DataFrame":
+def _chosen(X: pd.DataFrame, names: list[str] | None, *, any_kind: bool) -> pd.DataFrame:
     from incomplete.io.options import find_name
     from incomplete.table import encode
 
@@ -108,7 +108,7 @@ def _chosen(X: "pd.DataFrame", names: list[str] | None, *, any_kind: bool) -> "p
     return X
 
 
-def _as_spelt(hit: str | None, y: "pd.Series") -> str | None:
+def _as_spelt(hit: str | None, y: pd.Series) -> str | None:
     """The hit as the table spells it, whose letter case the reader may have chosen."""
     from incomplete.io.options import fold
 
@@ -122,7 +122,7 @@ def _refuse(what: str, **options: object) -> None:
             raise InputError(f"{what} takes no --{name.replace('_', '-')}.")
 
 
-def _default_hit(y: "pd.Series") -> Any:
+def _default_hit(y: pd.Series) -> Any:
     """True or 1, or else the rarer of two classes."""
     from incomplete.table import Gap
     from incomplete.table.target import is_quantity
@@ -139,7 +139,7 @@ def _default_hit(y: "pd.Series") -> Any:
 
 
 def _grow(
-    X: "pd.DataFrame", y: "pd.Series", family: str, max_pairs: int | None, plot: Path | None
+    X: pd.DataFrame, y: pd.Series, family: str, max_pairs: int | None, plot: Path | None
 ) -> None:
     from incomplete.table.target import is_quantity
     from incomplete.trees import RegionTreeClassifier, RegionTreeRegressor
@@ -154,7 +154,7 @@ def _grow(
         _save(draw_tree(model.tree_), plot)
 
 
-def _save(figure: "Figure", path: Path) -> None:
+def _save(figure: Figure, path: Path) -> None:
     from incomplete.report.figures import save_figure
 
     save_figure(figure, path)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from incomplete.cli.options import RELATION_HELP, Settings, parsed
-from incomplete.cli.saving import SavePath, check_outputs, fit_model, save_model
+from incomplete.cli.saving import SavePath, fit_model, save_model
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, progress, say
 from incomplete.errors import check_choice, unknown_name
@@ -44,7 +44,7 @@ def rules(
     model = _learner(learner, relation, settings)
     if out:
         check_choice("The suffix of --out", out.suffix.lower(), EXPORTS)
-    check_outputs(source, save, "--out", out)
+    source.check_outputs(out=out, save=save)
     data = source.load(target="classes")
     with progress("Learning"):
         fit_model(model, data)

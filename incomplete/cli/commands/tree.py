@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from incomplete.cli.saving import SavePath, check_outputs, fit_model, save_model
+from incomplete.cli.saving import SavePath, fit_model, save_model
 from incomplete.cli.source import Source, reads_table
 from incomplete.cli.terminal import note, say, show_frame
 
@@ -31,7 +31,7 @@ def tree(
     from incomplete.trees import C45Classifier
     from incomplete.trees.tree import MOST_PRINTED
 
-    check_outputs(source, save, "--plot", plot)
+    source.check_outputs(plot=plot, save=save)
     data = source.load(target="classes")
     model = C45Classifier(
         min_samples_leaf=min_samples_leaf,

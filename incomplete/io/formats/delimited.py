@@ -156,7 +156,7 @@ def read_rows(
     is_long = any(islice(records(text, dialect, sample[-1].line), 1, 2))
     forecast = _forecast(words, head.names, decimal, options) if is_long else Forecast()
     cells, widths = _split(text, start, width, dialect, forecast)
-    if any(map(_lost_zeros, words, cells)):
+    if any(map(_lost_zeros, words, cells, strict=False)):
         cells, widths = _split(text, start, width, dialect, forecast._replace(numbers=()))
     cells, kept, notes = keep_data_rows(cells, widths == 0, head.names)
     if (widths[kept] != width).any():
@@ -164,7 +164,7 @@ def read_rows(
     separator = {"\t": "tabs", " ": "spaces"}.get(dialect.delimiter, repr(dialect.delimiter))
     return DelimitedSheet(
         description=f"CSV ({text.encoding}, separated by {separator})",
-        columns=list(map(Column, head.names, cells)),
+        columns=list(map(Column, head.names, cells, strict=True)),
         markers=USUAL_MARKERS,
         decimal=decimal,
         notes=head.notes + notes,

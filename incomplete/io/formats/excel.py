@@ -72,7 +72,7 @@ def read_excel(file: File, options: FileOptions) -> Sheet:
     cells, kept, skips = keep_data_rows(cells, blank_rows(cells), head.names)
     return ExcelSheet(
         description=f"an Excel workbook (sheet {title!r})",
-        columns=list(map(Column, head.names, cells)),
+        columns=list(map(Column, head.names, cells, strict=True)),
         markers=USUAL_MARKERS,
         decimal=decimal,
         lines=(kept + skipped + head.start + 1).tolist(),

@@ -53,7 +53,7 @@ def _array(values: list[Any], old: Any, edit: Edit) -> Any:
         values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
     try:
         array = pa.array(values)
-    except (pa.ArrowException, OverflowError):  # numbers among words
+    except pa.ArrowException, OverflowError:  # numbers among words
         return pa.array([None if value is None else edit.spell(value) for value in values])
     try:
         return array if old is None else array.cast(old.type)

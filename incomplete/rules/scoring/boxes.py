@@ -34,7 +34,7 @@ class Box(NamedTuple):
             rows = rows[self.passes[a].take(cells[rows, a])]
         return rows
 
-    def changed(self, a: int, other: "Box") -> "Box":
+    def changed(self, a: int, other: Box) -> Box:
         """This box with the other's condition on column a."""
         passes, costs = self.passes.copy(), self.costs.copy()
         passes[a], costs[a] = other.passes[a], other.costs[a]

@@ -60,7 +60,7 @@ class _Rows:
     def n_words(self) -> int:
         return len(self.members[0])
 
-    def take(self, words: Ints) -> "_Rows":
+    def take(self, words: Ints) -> _Rows:
         return _Rows(self.blocks.take(words, axis=1), self.members.take(words, axis=1))
 
     def cover_a_bag(
@@ -194,4 +194,4 @@ def calibrated(totals: Floats, class_shares: Floats, sharpness: float) -> Floats
     """Probabilities from votes. A sharpness of 1 gives their shares, and 0 ignores them."""
     odds = (totals + PRIOR_VOTES * class_shares) ** sharpness
     odds *= class_shares ** max(0, 1 - sharpness)
-    return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return odds / odds.sum(axis=1, keepdims=True)

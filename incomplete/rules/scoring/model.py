@@ -111,4 +111,4 @@ def _class_weights(class_weight: ClassWeight, target: Target) -> Floats:
         raise InputError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.")
     if not weights @ sizes > 0:
         raise InputError("Every class_weight is zero, so there is nothing to learn from.")
-    return weights * (sizes.sum() / (weights @ sizes))  # type: ignore[no-any-return]
+    return weights * (sizes.sum() / (weights @ sizes))

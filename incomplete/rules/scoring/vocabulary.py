@@ -29,7 +29,7 @@ class Vocabulary:
     broad_from: Ints
 
     @classmethod
-    def of(cls, layout: Layout) -> "Vocabulary":
+    def of(cls, layout: Layout) -> Vocabulary:
         parts = [part for a in range(len(layout.sizes)) for part in _conditions(layout, a)]
         bounds = np.cumsum([0, *map(len, parts)])
         starts = bounds[::2].copy()

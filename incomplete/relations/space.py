@@ -79,6 +79,7 @@ def _score(
     edges, to_gap, has_gap = boxes.edges, boxes.to_gap, boxes.has_gap
     top, n_attributes = high_edges(boxes, node), edges.shape[1]
     places = range(len(out))  # a loop of constant length would be unrolled, and not vectorised
+    sums_rows = node < boxes.n_leaves and t_norm not in (_MINIMUM, _PRODUCT)
     for i in places:
         out[i] = 1.0
     for a in range(n_attributes):
@@ -90,6 +91,10 @@ def _score(
             for i in places:
                 near = closeness(max(edges[node, a, i] - at, at - edges[top, a, i], 0.0), True)
                 out[i] = _join(out[i], max(near, at_gap * has_gap[node, a, i]), t_norm)
+        elif sums_rows:  # the commonest case of what follows, in a third of the steps
+            for i in places:
+                near = closeness(abs(edges[node, a, i] - at), False)
+                out[i] += (at_gap if edges[node, a, i] == np.inf else near) - 1
         else:  # apart, because exp cannot be vectorised
             for i in places:
                 near = closeness(max(edges[node, a, i] - at, at - edges[top, a, i], 0.0), False)

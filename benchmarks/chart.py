@@ -17,7 +17,8 @@ def draw(rows):
     axes = figure.subplots()
     colours = [COLOURS[0] if ratio >= 1 else COLOURS[1] for ratio in ratios]
     bars = axes.barh(names, [ratio - 1 for ratio in ratios], left=1, color=colours)
-    axes.bar_label(bars, [f"{r:.0f}x" if r >= 10 else f"{r:.2g}x" for r in ratios], padding=3)
+    labels = [f"{r:.0f}x" if r >= 10 else f"{r:.2g}x" for r in ratios]
+    axes.bar_label(bars, labels, padding=3, bbox={"color": "white", "pad": 1})
     axes.axvline(2, color="grey", linestyle=":", zorder=0)
     axes.set(xscale="log", xlim=(0.1, 500), xlabel="The peer's time over ours (dotted: twice)")
     axes.xaxis.set_major_formatter("{x:g}")

@@ -1,4 +1,4 @@
-"""Time everything public on tables that nothing was tuned on: `python -m benchmarks.sweep`.
+"""Time everything public on simulated tables: `python -m benchmarks.sweep`.
 
 Each job runs on four shapes with 0%, 10% and 40% gaps, warm, in a forked process of its own.
 """
@@ -115,7 +115,7 @@ def summary(records):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help="only the jobs whose names hold one of these")
-    parser.add_argument("--limit", type=float, default=15, help="seconds before a step is stopped")
+    parser.add_argument("--limit", type=float, default=120, help="seconds before a step is stopped")
     parser.add_argument("--rates", type=float, nargs="+", default=RATES)
     parser.add_argument("--out", type=Path, help="write every measurement to this CSV file")
     options = parser.parse_args()

@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from incomplete.kernels import Bools, Codes, Ints, kernel
+from incomplete.kernels import Bools, Codes, Ints, Positions, kernel
 from incomplete.kernels.grouping import group_rows
 from incomplete.relations.cells import AttributeRelation
 
-Rows = NDArray[np.uint32]  # unsigned, so that kernels index without a test for negatives
 _MANY_ROWS = 4096  # on fewer, a kernel for counting alone does not repay its compilation
 
 
 class Demands(NamedTuple):
     """By distinct row: see `Conflicts`."""
 
-    classes: Rows
+    classes: Positions
     copies: Codes
     watched: Bools  # rows x classes
     allowed: Ints  # the watched rows that all the columns together let in
@@ -26,14 +24,14 @@ class Demands(NamedTuple):
 class Labels(NamedTuple):
     """Numbers below `size` that name the classes of an equivalence."""
 
-    by_row: Rows
+    by_row: Positions
     size: int
 
 
 class Partition(NamedTuple):
     pairs: int  # of rows that share a group but must not
     spoilt: int  # the rows that those pairs fail
-    rows: Rows  # those of groups that hold a conflict
+    rows: Positions  # those of groups that hold a conflict
     groups: Labels  # beside `rows`
 
 
@@ -86,7 +84,7 @@ def equivalence(part: AttributeRelation) -> Labels | None:
 
 
 @kernel
-def _count_pairs(rows: Rows, groups: Labels, labels: Labels, demands: Demands) -> int:
+def _count_pairs(rows: Positions, groups: Labels, labels: Labels, demands: Demands) -> int:
     classes, copies, watched, allowed = demands
     held = np.zeros((groups.size, labels.size, watched.shape[1]), np.int64)
     watching = np.zeros((groups.size, labels.size, watched.shape[1]), np.int64)
@@ -105,7 +103,7 @@ def _count_pairs(rows: Rows, groups: Labels, labels: Labels, demands: Demands) -
 
 @kernel
 def _split_groups(
-    rows: Rows, groups: Labels, labels: Labels, demands: Demands, kept: Rows
+    rows: Positions, groups: Labels, labels: Labels, demands: Demands, kept: Positions
 ) -> tuple[int, int, int, int]:
     """Split by `labels`. `kept` gets the rows of groups still in conflict, and their groups."""
     classes, copies, watched, allowed = demands

@@ -10,20 +10,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from incomplete.errors import InputError
 from incomplete.imputation.decoding import Column, with_estimates
-from incomplete.kernels import Bools, Floats, kernel
+from incomplete.kernels import Bools, Floats
 from incomplete.kernels.threads import check_n_jobs
 from incomplete.table import Attribute, Kind, Table, as_frame, encode
 from incomplete.table.encoding import encode_column
 from incomplete.table.estimator import TableEstimator
 from incomplete.table.gaps import NOT_APPLICABLE
 from incomplete.table.target import as_series
-
-Positions = NDArray[np.uint32]  # unsigned, which spares Numba's checks for negative indices
 
 ABSENT = -np.inf
 FARTHEST = 1e100  # in standard deviations; any further and a square could overflow
@@ -152,16 +149,6 @@ def row_blocks(n_rows: int, width: int) -> list[slice]:
     """Runs of rows, short enough for their temporary arrays to take little memory."""
     step = 1 + CELLS_AT_ONCE // max(width, 1)
     return [slice(start, start + step) for start in range(0, max(n_rows, 1), step)]
-
-
-@kernel
-def list_gaps(points: Floats, row: int, gaps: Positions) -> int:
-    """Put the positions of the row's NaN in `gaps`, and return their number."""
-    count = 0
-    for i in range(points.shape[1]):
-        gaps[count] = i
-        count += np.isnan(points[row, i])
-    return count
 
 
 def writable(parts: Iterable[Any]) -> list[Any]:

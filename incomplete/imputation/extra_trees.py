@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incomplete.kernels import Bools, Codes, Floats, Ints, as_int, kernel
-from incomplete.kernels.normals import Positions
+from incomplete.kernels import Bools, Codes, Floats, Ints, Positions, as_int, kernel
 
 LANES = 16  # the loops over features are quickest for a multiple of this many
 SAMPLE_SIZE = 256  # a test is chosen on this many of a node's rows

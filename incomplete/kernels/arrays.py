@@ -11,6 +11,7 @@ Bools = NDArray[np.bool_]
 Codes = NDArray[np.int32]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Positions = NDArray[np.uint32]  # unsigned, which spares Numba's checks for negative indices
 
 as_int = cast(Callable[[Any], int], np.int64)
 """For use in kernels, where a narrower integer or a literal would compile the callee again."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from incomplete.kernels.arrays import Bits, Bools, Codes, Ints
+from incomplete.kernels.arrays import Bits, Bools, Codes, Ints, as_int
 from incomplete.kernels.compiling import kernel
 
 # Numba turns uint64 mixed with a plain int into int64 or float64, so constants are typed.
@@ -34,7 +34,7 @@ def popcount(word: np.uint64) -> int:
     pairs = np.uint64(0x3333333333333333)
     word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
+    return as_int((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @kernel

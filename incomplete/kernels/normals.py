@@ -4,12 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from incomplete.kernels.arrays import Bools, Floats, Ints, as_int
+from incomplete.kernels.arrays import Bools, Floats, Ints, Positions, as_int
 from incomplete.kernels.compiling import kernel
-
-Positions = NDArray[np.uint32]  # unsigned, which spares Numba's checks for negative indices
 
 PRODUCTS_A_CALL = 50_000_000  # a fraction of a second, so that Ctrl-C is not kept waiting
 NEGLIGIBLE = 1e-3  # a row teaches nothing to a component that has less of it than this

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint32
 from scipy.special import xlogy
 
-from incomplete.kernels import Codes, Floats, Ints, kernel
+from incomplete.kernels import Codes, Floats, Ints, Positions, kernel
 from incomplete.kernels.threads import in_threads
 from incomplete.outliers.forest import (
     ATTRIBUTE,
@@ -23,7 +23,6 @@ from incomplete.outliers.forest import (
 )
 from incomplete.outliers.splitting import (
     Groups,
-    Rows,
     Sample,
     Workspace,
     best_cut,
@@ -77,7 +76,7 @@ def _grow(
     sample: Sample,
     space: Workspace,
     rng: np.random.Generator,
-    rows: Rows,
+    rows: Positions,
     n_drawn: int,
     nodes: Codes,
     leaves: Codes,
@@ -130,7 +129,7 @@ def _push(stack: Ints, height: int, entry: tuple[int, ...]) -> int:
 
 @kernel
 def _weigh(
-    classes: Codes, weights: Codes, rows: Rows, start: int, stop: int, sizes: Ints
+    classes: Codes, weights: Codes, rows: Positions, start: int, stop: int, sizes: Ints
 ) -> tuple[int, int]:
     """Write each class's weight to `sizes`. Returns the heaviest class, and the sum."""
     for k in range(len(sizes)):
@@ -146,7 +145,13 @@ def _weigh(
 
 @kernel
 def _partition(
-    examples: Examples, shuffle: int, nodes: Codes, node: int, rows: Rows, start: int, stop: int
+    examples: Examples,
+    shuffle: int,
+    nodes: Codes,
+    node: int,
+    rows: Positions,
+    start: int,
+    stop: int,
 ) -> int:
     """Move the rows that are not above the node's threshold to the front; return where they end."""
     a, threshold = uint32(nodes[node, ATTRIBUTE]), nodes[node, THRESHOLD]

@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import uint32
-from numpy.typing import NDArray
 
-from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, as_int, kernel
+from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, Positions, as_int, kernel
 from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit, n_words
 from incomplete.outliers.forest import MISSING_KEY, key_of
 from incomplete.table import Table
 
-Rows = NDArray[np.uint32]
 KEY, CLASS, WEIGHT = range(3)
 
 
@@ -90,7 +88,7 @@ def _fill_keys(groups: Groups, shuffle: int, keys: Ints) -> None:
 
 @kernel
 def tally_groups(
-    groups: Groups, sample: Sample, a: int, rows: Rows, start: int, stop: int, space: Workspace
+    groups: Groups, sample: Sample, a: int, rows: Positions, start: int, stop: int, space: Workspace
 ) -> None:
     """Weigh and mark attribute a's groups among `rows[start:stop]`."""
     tally, marks, listed, _ = space

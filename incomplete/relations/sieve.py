@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, kernel
+from incomplete.kernels import Bits, Bools, Codes, Floats, Ints, Positions, kernel
 from incomplete.kernels.bitset import ONE, ZERO, lowest_bit, n_words, pack, unite_rows
 from incomplete.relations.cells import AttributeRelation
 
@@ -163,7 +162,7 @@ def _search(
 
 @kernel
 def _intersect(
-    words: Bits, places: NDArray[np.uint32], d: int, size: int, blocks: Bits, block: np.uint32
+    words: Bits, places: Positions, d: int, size: int, blocks: Bits, block: np.uint32
 ) -> np.uint64:
     """Make level d + 1 from level d and a block, and return its size."""
     kept = ZERO

@@ -7,7 +7,7 @@ import numpy as np
 
 from incomplete.associations.itemsets.cells import FEW, accumulate, add_subsets, new_cells, tabulate
 from incomplete.associations.itemsets.tree import HALT, SIZE, Family, Job, Masks, Tree, add_node
-from incomplete.kernels import Bits, Codes, kernel
+from incomplete.kernels import Bits, Codes, as_int, kernel
 from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit, popcount
 
 MOST_MASKED = 64
@@ -100,7 +100,7 @@ def _select(masks: Masks, start: int, end: int, item: int, others: np.uint64, sh
         sure[out], missing[out] = has, may
         weights[out] = np.int64(weight * (share if may & wanted else 1.0))
         out += np.uint64((has | may) & others != ZERO)
-    return np.int64(out)  # type: ignore[return-value]
+    return as_int(out)
 
 
 @kernel
@@ -120,4 +120,4 @@ def _merge(masks: Masks, start: int, end: int, items: np.uint64, slots: Codes) -
         slots[slot] = home - first
         has_pair = (has | may) & ((has | may) - ONE) != ZERO  # single items are counted already
         out += np.uint64((home == out) & has_pair)
-    return np.int64(out)  # type: ignore[return-value]
+    return as_int(out)

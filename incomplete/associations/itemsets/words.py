@@ -11,7 +11,7 @@ import numpy as np
 from incomplete.associations.itemsets.cells import FEW
 from incomplete.associations.itemsets.masks import MOST_MASKED, search_masks
 from incomplete.associations.itemsets.tree import HALT, SIZE, Family, Job, Tree, add_node
-from incomplete.kernels import Bits, Codes, Ints, Ragged, kernel
+from incomplete.kernels import Bits, Codes, Ints, Ragged, as_int, kernel
 from incomplete.kernels.bitset import ONE, ZERO, bit, lowest_bit, popcount
 
 _SHORT_LINE = 16  # entries; with fewer, the loop over pieces is the better one to vectorise
@@ -168,4 +168,4 @@ def as_masks(pieces: Pieces, words: Bits, job: Job) -> int:
             sure[end], missing[end], weights[end] = has, may, pieces.weights[at]
             end += np.uint64((has | may) != ZERO)
             rows &= rows - ONE
-    return np.int64(end)  # type: ignore[return-value]
+    return as_int(end)

@@ -59,7 +59,7 @@ def score_predictions(
         first, last = model.classes_[0], model.classes_[-1]
         wrong = np.where(y.to_numpy() == first, last, first)
         answers = np.array(np.where(abstained, wrong, answers).tolist(), y.to_numpy().dtype)
-    scores: dict[str, float] = {
+    scores = {
         "score": float(scorer(_Answered(model, X, answers), X, y)),
         "coverage": float(1 - abstained.mean()),
     }

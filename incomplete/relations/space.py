@@ -87,15 +87,15 @@ def _score(
         if at != at:
             for i in places:
                 out[i] = _join(out[i], to_gap[node, a, i], t_norm)
-        elif gaussian:
+        elif gaussian:  # apart, because exp cannot be vectorised
             for i in places:
                 near = closeness(max(edges[node, a, i] - at, at - edges[top, a, i], 0.0), True)
                 out[i] = _join(out[i], max(near, at_gap * has_gap[node, a, i]), t_norm)
-        elif sums_rows:  # the commonest case of what follows, in a third of the steps
+        elif sums_rows:  # the commonest case of what follows, with no choice of t-norm in the loop
             for i in places:
                 near = closeness(abs(edges[node, a, i] - at), False)
                 out[i] += (at_gap if edges[node, a, i] == np.inf else near) - 1
-        else:  # apart, because exp cannot be vectorised
+        else:
             for i in places:
                 near = closeness(max(edges[node, a, i] - at, at - edges[top, a, i], 0.0), False)
                 out[i] = _join(out[i], max(near, at_gap * has_gap[node, a, i]), t_norm)

@@ -185,7 +185,7 @@ class NaiveC45:
     def estimate(self, node, rows):
         if not node.test:
             return wrong(rows) + self.extra(weight(rows), wrong(rows)) if rows else 0
-        return sum(map(self.estimate, node.children, self.divide(node, rows), strict=False))
+        return sum(map(self.estimate, node.children, self.divide(node, rows), strict=True))
 
     def refill(self, node, rows):
         node.rows = rows
